@@ -1,0 +1,116 @@
+"""`params.yaml`, validated."""
+
+import dataclasses
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from mepipe.datasets.settings import DatasetSettings, IngestSettings, ProtocolSettings
+from mepipe.errors import InputError, unknown
+from mepipe.executor import Compute
+from mepipe.features.settings import AlignSettings, FlowSettings, Preprocessing, ResidualSettings, TimSettings
+from mepipe.spotting.settings import SpotSettings
+from mepipe.training.settings import TrainSettings
+
+FORMAT_VERSION = 1
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError("a name becomes a file and a DVC stage, so use only letters, digits, - and _")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+_Section = BeforeValidator(lambda value: {} if value is None else value)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class ModelEntry(_Strict):
+    """Any other key is one of the model's own settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    model: str = ""
+    file: str = ""
+    preset: Literal["small", "paper"] | None = None
+    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+
+
+class EvaluateSettings(_Strict):
+    resamples: int = Field(2000, ge=100, le=100_000)
+
+
+class ReportSettings(_Strict):
+    faces: bool = True
+
+
+class Params(_Strict):
+    format: int = FORMAT_VERSION
+    datasets: dict[Name, DatasetSettings] = Field(min_length=1)
+    watch: Annotated[dict[Name, str], _Section] = {}
+    protocol: ProtocolSettings = ProtocolSettings()
+    ingest: IngestSettings = IngestSettings()
+    align: AlignSettings = AlignSettings()
+    tim: TimSettings = TimSettings()
+    flow: FlowSettings = FlowSettings()
+    residual: ResidualSettings = ResidualSettings()
+    train: TrainSettings = TrainSettings()
+    models: dict[Name, Annotated[ModelEntry, _Section]] = Field(min_length=1)
+    spot: SpotSettings = SpotSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    report: ReportSettings = ReportSettings()
+    compute: Compute = Compute()
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(self.align, self.tim, self.flow, self.residual)
+
+
+def _keys_beside(location: tuple) -> list[str]:
+    if len(location) == 1:
+        return list(Params.model_fields)
+    section: Any = Params.model_fields[location[0]].annotation
+    section = get_args(section)[1] if get_args(section) else section
+    return (
+        [each.name for each in dataclasses.fields(section)]
+        if dataclasses.is_dataclass(section)
+        else [*section.model_fields]
+    )
+
+
+def explain(error: ValidationError, prefix: str) -> str:
+    """Every problem, a line each."""
+    lines = []
+    for problem in error.errors():
+        location, message = problem["loc"], problem["msg"].removeprefix("Value error, ")
+        if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            message = unknown("key", str(location[-1]), _keys_beside(location))
+        lines.append(f"{prefix}{'.'.join(map(str, location))}: {message}".replace(".: ", ": "))
+    return "\n".join(lines)
+
+
+def read_yaml(path: Path) -> Any:
+    """With its comments, so that it can be written back."""
+    try:
+        document = YAML().load(path)
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path} must hold sections such as `datasets:`. `mepipe init` writes a fresh one.")
+    return document
+
+
+def validate(document: Any, source: str = "params.yaml") -> Params:
+    if isinstance(version := document.get("format"), int) and version > FORMAT_VERSION:
+        raise InputError(f"{source} has format {version}, from a newer mepipe. Upgrade to read it.")
+    try:
+        return Params.model_validate(document)
+    except ValidationError as error:
+        raise InputError(explain(error, f"{source}: ")) from None

@@ -1,0 +1,1 @@
+"""From datasets as they ship to the one sample table."""

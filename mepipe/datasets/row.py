@@ -1,0 +1,143 @@
+"""One annotation row, and how its cells are understood."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mepipe.datasets.names import SPLITS, folded
+
+_NOTHING = {"", "/", "\\", "-", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+_GROUPED = re.compile(r"[1-9]\d{0,2}([., '\u00a0\u202f\u2019])\d{3}(\1\d{3})*")
+
+
+@dataclass(slots=True)
+class Row:
+    where: str  # the file and row, for messages
+    subject: str = ""
+    clip: str = ""
+    label: str = ""
+    path: str = ""
+    dataset: str = ""
+    release: str = ""  # the published dataset that protocols know it as
+    person: str = ""
+    sample: str = ""
+    kind: str = ""
+    original_label: str = ""
+    objective: str = ""  # the class by action units, 1 to 7
+    event: str = ""  # micro or macro
+    byte: int | None = None
+    onset: int | None = None
+    apex: int | None = None
+    offset: int | None = None
+    onset_s: float | None = None
+    apex_s: float | None = None
+    offset_s: float | None = None
+    fps: float | None = None
+    split: str = ""
+    cropped: bool = False
+    long: bool = False  # the path is a long video
+    ends_at_apex: bool = False
+    valence: float | None = None
+    arousal: float | None = None
+    frames: int | None = None
+    onset_file: str = ""
+    apex_file: str = ""
+    offset_file: str = ""
+    content: str = ""  # a hash of the sample's bytes
+    source: str = ""  # a hash of the whole file that it comes from
+    faults: tuple[str, ...] = ()  # what is wrong, each with its cure
+    dropped: str = ""  # why it is left out though nothing is wrong
+    notes: tuple[str, ...] = ()
+
+    @property
+    def used(self) -> bool:
+        return not self.faults and not self.dropped
+
+    def fault(self, text: str) -> None:
+        self.faults += (text,)
+
+    def note(self, text: str) -> None:
+        self.notes += (text,)
+
+    def fill(self, cells: Mapping[str, str]) -> "Row":
+        """Set the fields that `cells` names. A cell that makes no sense becomes a fault, not an error."""
+        for name, text in cells.items():
+            if name in TEXT_FIELDS:
+                setattr(self, name, text)
+            elif name in PARSERS:
+                try:
+                    blank = folded(text) in _NOTHING
+                    setattr(self, name, getattr(_EMPTY, name) if blank else PARSERS[name](text))
+                except ValueError as error:
+                    self.fault(f"{name} '{text}' {error}")
+        return self
+
+
+def _number(text: str) -> float:
+    try:
+        value = float(text.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError("is not a number; write one such as 12 or 0.5")
+    return value
+
+
+def _frame(text: str) -> int:
+    if grouped := _GROUPED.fullmatch(text):
+        if grouped[1] in ".," and text.partition(grouped[1])[2] == "000":
+            raise ValueError(f"is ambiguous; write {text[:-4]} or {text[:-4]}000")
+        return int(text.replace(grouped[1], ""))
+    value = _number(text)
+    if not value.is_integer() or abs(value) > 1e15:
+        raise ValueError("is not a whole frame number; seconds go in onset_s, apex_s and offset_s")
+    return int(value)
+
+
+def _seconds(text: str) -> float:
+    parts = [_number(part) for part in text.removesuffix("s").split(":", 2)]
+    if min(parts) < 0 or max(parts) > 1e7:
+        raise ValueError("is not a time within a recording")
+    return sum(part * 60**power for power, part in enumerate(reversed(parts)))
+
+
+def _rate(text: str) -> float:
+    if not 0.01 <= (value := _number(text)) <= 1e6:
+        raise ValueError("is not a frame rate; write one such as 200")
+    return value
+
+
+def _choice(meanings: Mapping[str, Any], cure: str) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        if folded(text) not in meanings:
+            raise ValueError(f"is not understood; write {cure}")
+        return meanings[folded(text)]
+
+    return parse
+
+
+def _event(text: str) -> str:
+    return _choice({"micro": "micro", "macro": "macro"}, "micro or macro")(text[:5])
+
+
+def _affect(text: str) -> float | None:
+    """AffectNet marks an unknown valence or arousal with -2."""
+    if (value := _number(text)) != -2 and abs(value) > 1:
+        raise ValueError("lies outside -1 to 1; rescale it, or leave the cell empty")
+    return None if value == -2 else value
+
+
+_YES, _NO = ("1", "1.0", "true", "yes", "y", "x", "wahr", "vrai"), ("0", "0.0", "false", "no", "n", "falsch", "faux")
+_EMPTY = Row("")
+TEXT_FIELDS = ("subject", "clip", "label", "dataset", "objective")
+PARSERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("onset", "apex", "offset"), _frame),
+    **dict.fromkeys(("onset_s", "apex_s", "offset_s"), _seconds),
+    **dict.fromkeys(("valence", "arousal"), _affect),
+    "fps": _rate,
+    "event": _event,
+    "split": _choice(SPLITS, "train, validation or test"),
+    "cropped": _choice(dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False), "yes or no"),
+}

@@ -1,0 +1,26 @@
+"""Mistakes that a user can mend. They are shown as one message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Something in the data, the parameters or the installation stops the work."""
+
+
+class SampleError(InputError):
+    """One sample cannot be used; the others go on."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that does not exist, with the nearest one that does."""
+    names = sorted(known)
+    near = get_close_matches(name.lower(), names, n=1)
+    cure = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(names)}."
+    return f"Unknown {what} '{name}'. {cure}"
+
+
+def require_between(settings: object, low: float, high: float, *names: str) -> None:
+    for name in names:
+        if not low <= getattr(settings, name) <= high:
+            raise ValueError(f"{name} must be between {low:g} and {high:g}, not {getattr(settings, name)}")

@@ -1,0 +1,121 @@
+"""Head motion from image content: a robust similarity fit on the parts of a face that expressions leave still.
+
+Landmarks shake by half a pixel on a still face, as much as a micro-expression moves. This fit is steady to a few
+hundredths of a pixel.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from mepipe.face.pose import Pose
+from mepipe.face.template import EYE_DISTANCE, EYES, SIDE
+
+MOST_POINTS = (350, 1200)  # on the coarse and the fine level
+STEPS = (12, 8)
+SHRINK = (4, 2)
+
+
+def stable_region(landmarks: np.ndarray) -> np.ndarray:
+    """The band from the eye corners to the nostrils, less the eyelids and irises."""
+    mask = np.zeros((SIDE, SIDE), np.uint8)
+    cheeks = 0.75 * landmarks[[0, 1, 15, 16]] + 0.25 * landmarks[[36, 31, 35, 45]]
+    band = np.vstack([cheeks, landmarks[[27, 31, 33, 35, 36, 45]], landmarks[[36, 45]] - (0, 0.06 * EYE_DISTANCE)])
+    cv2.fillConvexPoly(mask, cv2.convexHull(band.round().astype(np.int32)), (1,))
+    for eye in EYES:
+        x, y = landmarks[eye].mean(0).round().astype(int).tolist()
+        cv2.ellipse(mask, (x, y), (round(0.17 * EYE_DISTANCE), round(0.2 * EYE_DISTANCE)), 0, 0, 360, (0,), -1)
+    return mask
+
+
+def _levels(crop: np.ndarray) -> list[np.ndarray]:
+    """Coarse and fine copies without their shading, so that a change of light is no motion."""
+    fine = cv2.pyrDown(crop.astype(np.float32))
+    return [level - cv2.blur(level, (9, 9)) for level in (cv2.pyrDown(fine), fine)]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _solve(system: np.ndarray) -> np.ndarray:
+    """Gauss-Jordan on a small positive definite system, whose last column is the right-hand side."""
+    size = len(system)
+    for pivot in range(size):
+        for row in range(size):
+            if row != pivot:
+                factor = system[row, pivot] / system[pivot, pivot]
+                for column in range(pivot, size + 1):
+                    system[row, column] -= factor * system[pivot, column]
+    return np.array([system[row, size] / system[row, row] for row in range(size)])
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _register(
+    level: np.ndarray, points: np.ndarray, turn: complex, shift: complex, steps: int
+) -> tuple[complex, complex, float]:
+    """Inverse-compositional Lucas-Kanade with Cauchy weights. Rows of `points`: x, y, value, four slopes."""
+    count, side = points.shape[1], level.shape[0]
+    centre, values = (side - 1) / 2, points[2]
+    seen, weights = np.empty(count, np.float32), np.ones(count, np.float32)
+    match = 0.0
+    for _ in range(steps):
+        for i in range(count):
+            at = turn * complex(points[0, i], points[1, i]) + shift
+            x, y = min(max(at.real + centre, 0.0), side - 1.001), min(max(at.imag + centre, 0.0), side - 1.001)
+            left, top = int(x), int(y)
+            upper = level[top, left] + (x - left) * (level[top, left + 1] - level[top, left])
+            lower = level[top + 1, left] + (x - left) * (level[top + 1, left + 1] - level[top + 1, left])
+            seen[i] = upper + (y - top) * (lower - upper)
+        match = (seen * values).sum() / np.sqrt((seen * seen).sum() * (values * values).sum() + 1e-6)
+        gain = np.sqrt((weights * values * values).sum() / ((weights * seen * seen).sum() + 1e-6))
+        errors = np.float32(gain) * seen - values
+        spread = np.float32(2.5 * (weights * np.abs(errors)).sum() / weights.sum() + 1e-3)
+        weights = spread * spread / (spread * spread + errors * errors)
+        system = np.zeros((4, 5))
+        for row in range(4):
+            weighted = weights * points[3 + row]
+            for column in range(row, 5):
+                other, total = errors if column == 4 else points[3 + column], np.float32(0)
+                for i in range(count):
+                    total += weighted[i] * other[i]
+                system[row, column] = total
+                if column < 4:
+                    system[column, row] = total
+            system[row, row] += 1e-3
+        step = _solve(system)
+        turn = turn / complex(1 + step[0], step[1])
+        shift = shift - turn * complex(step[2], step[3])
+        if abs(complex(step[0], step[1])) * side / 4 + abs(complex(step[2], step[3])) < 0.004:
+            break
+    return turn, shift, match
+
+
+def _sample_points(level: np.ndarray, mask: np.ndarray, most: int) -> np.ndarray:
+    dy, dx = np.gradient(level)
+    rows, columns = np.nonzero(mask)
+    steepest = np.sort(np.argsort(-np.hypot(dx, dy)[rows, columns], kind="stable")[:most])
+    at = rows[steepest], columns[steepest]
+    y, x = (index - (len(level) - 1) / 2 for index in at)
+    dx, dy = dx[at], dy[at]
+    return np.array([x, y, level[at], dx * x + dy * y, dy * x - dx * y, dx, dy], np.float32)
+
+
+class Registration:
+    """Finds how far the head in a grey crop has moved from that in a reference crop."""
+
+    def __init__(self, reference: np.ndarray, landmarks: np.ndarray) -> None:
+        mask = stable_region(landmarks)
+        self._points = [
+            _sample_points(level, mask[::shrink, ::shrink], most)
+            for level, shrink, most in zip(_levels(reference), SHRINK, MOST_POINTS, strict=True)
+        ]
+
+    def measure(self, crop: np.ndarray) -> tuple[Pose, float]:
+        """The pose from the reference to `crop`, and how alike the two then are (a correlation)."""
+        moved, match = Pose(1, 0), 0.0
+        for level, points, shrink, steps in zip(_levels(crop), self._points, SHRINK, STEPS, strict=True):
+            to_crop = Pose(shrink, shrink * (len(level) - 1) / 2 * (1 + 1j))
+            start = to_crop.inverse().after(moved).after(to_crop)
+            turn, shift, match = _register(level, points, complex(start.turn), complex(start.shift), steps)
+            if not (abs(turn - 1) < 0.5 and abs(shift) < len(level) / 2):
+                return Pose(1, 0), 0.0
+            moved = to_crop.after(Pose(turn, shift)).after(to_crop.inverse())
+        return moved, match

@@ -1,0 +1,1 @@
+"""What is computed for one sample. The pipeline and `predict` both call these functions."""

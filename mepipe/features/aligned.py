@@ -1,0 +1,59 @@
+"""The `align` stage's record."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mepipe.errors import SampleError
+from mepipe.face.alignment import align_clip, align_still
+from mepipe.face.finder import face_finder
+from mepipe.features.record import Record
+from mepipe.features.settings import AlignSettings
+from mepipe.media.source import Source
+from mepipe.motion.apex import find_apex, motion_curve
+
+UNITS = {
+    "frames": "frame x row x column x (R, G, B), 0..255",
+    "landmarks": "frame x 68 x (x, y), crop pixels",
+    "transforms": "frame x 2 x 3, from crop pixels (x, y, 1) to source pixels",
+    "numbers": "each frame's number in its source",
+    "seconds": "since the source's first frame; NaN for a folder with no fps",
+    "match": "correlation of the stable face regions with the reference frame's",
+    "motion": "difference from the first frame, grey levels (root mean square)",
+    "apex": "index into frames, from 0",
+}
+
+
+def aligned_record(source: Source, apex: int | None, cropped: bool, settings: AlignSettings, model: Path) -> Record:
+    """`apex` is the annotated frame number, if there is one."""
+    finder = face_finder(model)
+    if source.is_still:
+        aligned = align_still(finder, next(source.frames()).pixels, side=settings.size, cropped=cropped)
+        curve, index = np.zeros(1, np.float32), 0
+    else:
+        steady = settings.remove_head_motion
+        aligned = align_clip(finder, source.frames, side=settings.size, cropped=cropped, remove_head_motion=steady)
+        curve = motion_curve(aligned.frames, aligned.landmarks)
+        if apex is None:
+            index = find_apex(aligned.frames, aligned.landmarks, curve, settings.apex)
+        elif apex <= aligned.numbers[0]:
+            raise SampleError(f"the face does not show before the apex, frame {apex}")
+        else:
+            index = 1 + int(np.abs(aligned.numbers[1:] - apex).argmin())
+    arrays = {
+        "frames": aligned.frames,
+        "landmarks": aligned.landmarks.astype(np.float32),
+        "transforms": aligned.transforms,
+        "numbers": aligned.numbers.astype(np.int64),
+        "seconds": aligned.seconds,
+        "match": aligned.match.astype(np.float32),
+        "motion": curve,
+        "apex": np.array(index, np.int64),
+    }
+    facts = {
+        "frames": len(aligned.frames),
+        "dropped": len(aligned.dropped),
+        "apex": int(aligned.numbers[index]),
+        "match": round(float(aligned.match.mean()), 3),
+    }
+    return Record(arrays, UNITS, facts)

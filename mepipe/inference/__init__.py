@@ -1,0 +1,1 @@
+"""Exported models, and their use on new recordings."""

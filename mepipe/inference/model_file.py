@@ -1,0 +1,39 @@
+"""The exported file: safetensors arrays and one JSON description. Reading it runs no code."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from mepipe.errors import InputError
+from mepipe.store.hashing import digest
+
+FORMAT_VERSION = 1
+
+
+def packed(arrays: Mapping[str, np.ndarray], description: Mapping[str, Any] | None = None) -> bytes:
+    """With one metadata key at most, since several are written in no fixed order."""
+    metadata = description and {"mepipe": json.dumps({"format_version": FORMAT_VERSION, **description})}
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()}, metadata or None)
+
+
+def fingerprints(samples: Iterable[Mapping[str, str]]) -> set[str]:
+    """Hashes of the samples' people and recordings, by which a later run can tell that they were seen."""
+    return {digest(sample[name])[:12] for sample in samples for name in ("person", "content") if sample[name]}
+
+
+def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    try:
+        with safe_open(path, "numpy") as file:
+            description = json.loads((file.metadata() or {})["mepipe"])
+            if description["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} was exported by a newer mepipe. Upgrade to read it.")
+            return description, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist.") from None
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError):
+        raise InputError(f"{path} is not a whole model from `mepipe export`. Export or copy it again.") from None

@@ -1,0 +1,11 @@
+"""What every source of frames yields."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Frame(NamedTuple):
+    number: int  # from 1 in a video; as in the file's name in a folder
+    seconds: float  # since the first frame; NaN in a folder of unknown rate
+    pixels: np.ndarray  # upright RGB, uint8

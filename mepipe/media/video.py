@@ -1,0 +1,134 @@
+"""Video files through PyAV: frames counted as decoded, times from timestamps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from mepipe import limits
+from mepipe.errors import SampleError
+from mepipe.media.frame import Frame
+
+SEEK_FROM = 200  # decoding up to an earlier frame is quicker than indexing the file
+
+
+class UndecodableError(SampleError):
+    """The file is no video."""
+
+
+class TruncatedError(SampleError):
+    """Raised after the last frame that a cut or damaged video gives."""
+
+
+class VideoFacts(NamedTuple):
+    seconds: list[float]  # of each frame
+    stated_frames: int  # by the header
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
+    try:
+        # Only local files: a playlist posing as a video must not reach out to a network.
+        container = av.open(f"file:{path.absolute()}", options={"protocol_whitelist": "file"}, metadata_errors="ignore")
+    except av.FFmpegError as error:
+        raise UndecodableError(f"it cannot be decoded ({error.strerror}); copy or convert it again") from None
+    with container:
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise UndecodableError("it holds no video that can be decoded")
+        stream = container.streams.video[0]
+        stream.codec_context.thread_count = 1
+        limits.check_picture_size(stream.width, stream.height)
+        yield container, stream
+
+
+def _rate(stream: Any) -> float:
+    return float(stream.average_rate or stream.guessed_rate or 25)
+
+
+def _stamps(container: Any, stream: Any) -> list[int]:
+    """Each frame's timestamp, in showing order, without decoding."""
+    stamps = []
+    try:
+        for packet in container.demux(stream):
+            if packet.size and not packet.is_discard:
+                stamps.append(packet.pts if packet.pts is not None else packet.dts)
+    except av.FFmpegError:
+        pass  # a damaged file's fault is named when it is decoded
+    if None in stamps:
+        return [round(index / _rate(stream) / stream.time_base) for index in range(len(stamps))]
+    return sorted(stamps)
+
+
+def probe(path: Path) -> VideoFacts:
+    with _opened(path) as (container, stream):
+        stamps = _stamps(container, stream)
+        seconds = [round(float((stamp - stamps[0]) * stream.time_base), 6) for stamp in stamps]
+        return VideoFacts(seconds, stream.frames)
+
+
+def _upright(frame: Any, converter: VideoReformatter, pixel_aspect: float) -> np.ndarray:
+    pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+    if abs(pixel_aspect - 1) > 0.02:
+        pixels = cv2.resize(pixels, None, fx=pixel_aspect, fy=1)
+    turn = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+    quarters = round(frame.rotation / 90) % 4
+    return cv2.rotate(pixels, turn[quarters]) if quarters else pixels
+
+
+def _stated_seconds(container: Any) -> float:
+    """The length that a header without a frame count states; 0 where sound could account for it."""
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+
+
+def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[Frame]:
+    """Frames `first` to `last`, both included, or to the end."""
+    stamps: list[int] = []
+    if first > SEEK_FROM:
+        with _opened(path) as (container, stream):
+            # These containers hold true timestamps and an index of key frames.
+            if container.format.name.startswith(("mov", "matroska")) or (
+                container.format.name == "avi" and not stream.codec_context.has_b_frames
+            ):
+                stamps = _stamps(container, stream)
+    with _opened(path) as (container, stream):
+        number, origin, seconds, damaged = 0, None, -1.0, False
+        numbers = {stamp: index for index, stamp in enumerate(stamps, 1)}
+        if len(numbers) == len(stamps) >= first:
+            origin = stamps[0]
+            # Aim early: in an open group of pictures, the frames just before a key frame need the previous one.
+            container.seek(stamps[first - 17], stream=stream)
+        else:
+            numbers = {}
+        converter, aspect, step = VideoReformatter(), float(stream.sample_aspect_ratio or 1), 1 / _rate(stream)
+        # AVI stores no showing times, and those made up for reordered frames are out of order.
+        timed = not (container.format.name == "avi" and stream.codec_context.has_b_frames)
+        try:
+            for packet in container.demux(stream):
+                damaged = damaged or packet.is_corrupt
+                if packet.is_corrupt:
+                    continue
+                for frame in packet.decode():
+                    number = numbers.get(frame.pts, number + 1)
+                    if timed and frame.pts is not None:
+                        origin = frame.pts if origin is None else origin
+                        seconds = max(float((frame.pts - origin) * stream.time_base), seconds + 1e-6)
+                    else:
+                        seconds = (number - 1) * step
+                    if number >= first:
+                        yield Frame(number, seconds, _upright(frame, converter, aspect))
+                    if number == last:
+                        return
+        except av.FFmpegError:
+            damaged = True
+        expected = last or stream.frames or round(_stated_seconds(container) / step)
+        ends_early = not stream.frames and seconds + step < 0.9 * _stated_seconds(container) - 0.1
+        if last or number < first or damaged or ends_early:
+            raise TruncatedError(
+                f"the video is short or damaged: expected {max(expected, first, number + 1)} frames, found {number}; "
+                "copy it again, or correct the frame numbers"
+            )

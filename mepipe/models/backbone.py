@@ -1,0 +1,81 @@
+"""Image encoders: any timm model, or a small one of our own that needs no download."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import nn
+
+from mepipe.errors import InputError
+from mepipe.models.layers import output_size
+from mepipe.models.neural import NeuralModel
+
+SMALL = "small"
+MEAN, DEVIATION = 0.45, 0.225  # of ImageNet's pictures, in 0..1
+
+
+def _small_encoder(channels: int, width: int) -> nn.Module:
+    layers: list[nn.Module] = []
+    for a, b in pairwise((channels, width, 2 * width, 4 * width)):
+        layers += [nn.Conv2d(a, b, 3, padding=1, bias=False), nn.MaxPool2d(2), nn.BatchNorm2d(b), nn.ReLU()]
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(4), nn.Flatten())  # faces are aligned, so place matters
+
+
+def timm_model(name: str, *, pretrained: bool = False, weights: str = "", **options: Any) -> Any:
+    import timm
+
+    if not timm.is_model(name):
+        raise InputError(f"timm has no backbone '{name}'. `timm.list_models()` names those that it has.")
+    if not (pretrained or weights):
+        return timm.create_model(name, **options)
+    try:
+        overlay = {"file": weights} if weights else None
+        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, **options)
+    except Exception as error:  # the hub's client raises many kinds
+        raise InputError(
+            f"The pretrained weights of {name} could not be loaded ({type(error).__name__}: {str(error)[:200]}). "
+            "Give their file as `weights`, choose another `backbone`, or set `pretrained: false` to train from scratch."
+        ) from None
+
+
+class Encoder(nn.Module):
+    """Pictures in, `features` values out."""
+
+    def __init__(self, name: str, channels: int, size: int, width: int) -> None:
+        super().__init__()
+        self.channels = channels
+        self.body = (
+            _small_encoder(channels, width) if name == SMALL else timm_model(name, in_chans=channels, num_classes=0)
+        )
+        self.features = output_size(self.body, channels, size, size)
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return self.body(pictures)
+
+
+def centred(pictures: torch.Tensor) -> torch.Tensor:
+    return (pictures - MEAN) / DEVIATION
+
+
+@dataclass(frozen=True)
+class BackboneModel(NeuralModel):
+    backbone: str = SMALL
+    pretrained: bool = False
+    weights: str = ""  # a file of the backbone's weights, in place of the download
+    width: int = 16  # of the small encoder
+    size: int = 48
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backbone == SMALL and (self.pretrained or self.weights):
+            raise ValueError("the small backbone has no pretrained weights; name a timm model as `backbone`")
+
+    def encoder(self, channels: int = 3) -> Encoder:
+        return Encoder(self.backbone, channels, self.size, self.width)
+
+    def load_pretrained(self, network: nn.Module) -> None:
+        for encoder in network.modules() if self.pretrained or self.weights else ():
+            if isinstance(encoder, Encoder):
+                options = {"weights": self.weights, "in_chans": encoder.channels, "num_classes": 0}
+                encoder.body.load_state_dict(timm_model(self.backbone, pretrained=True, **options).state_dict())

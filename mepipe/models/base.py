@@ -1,0 +1,75 @@
+"""What a model is: a frozen dataclass of settings that declares its inputs, and can be fitted and asked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mepipe.models.inputs import Input
+from mepipe.training.data import Arrays, Data, Fitted, Part, Run, State
+
+
+@dataclass(frozen=True)
+class Model:
+    """The fields' defaults are the `small` preset."""
+
+    source: ClassVar[str] = "your own model"
+    paper: ClassVar[Mapping[str, Any]] = {}  # the settings that differ in the `paper` preset
+    uses_gpu: ClassVar[bool] = False
+    stackable: ClassVar[bool] = False  # whether its folds can be trained together
+
+    def inputs(self) -> dict[str, Input]:
+        raise NotImplementedError
+
+    def fit(self, data: Data, parts: list[Part], run: Run) -> list[Fitted]:
+        raise NotImplementedError
+
+    def predict(self, fitted: Fitted, arrays: Arrays, indices: np.ndarray, device: str = "cpu") -> State:
+        """`probabilities` over the fitted classes, and any other outputs, for the samples at `indices`."""
+        raise NotImplementedError
+
+    def is_random(self) -> bool:
+        """Whether the seed matters; if not, one fit serves all seeds."""
+        return True
+
+    def suited_to(self, kinds: set[str]) -> "Model":
+        """This model, adjusted to the kinds of sample in the run."""
+        return self
+
+    def check_unseen(self, held_out: Sequence[Mapping[str, str]]) -> None:
+        """Refuse to be tested on samples that shaped the model's starting weights."""
+
+    def views(self, state: State) -> State:
+        """Small arrays that the report draws."""
+        return {}
+
+
+@dataclass(frozen=True)
+class ClassicModel(Model):
+    """A model without a network. It is handed its training samples, and nothing else."""
+
+    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+        """`labels` are 0, 1, ... with none absent, and at least two."""
+        raise NotImplementedError
+
+    def probabilities(self, state: State, arrays: Arrays) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, data: Data, parts: list[Part], run: Run) -> list[Fitted]:
+        from threadpoolctl import threadpool_limits
+
+        fits = []
+        for part in parts:
+            classes, labels = np.unique(data.labels[part.train], return_inverse=True)
+            with threadpool_limits(1):
+                state = self.learn(data.take(part.train), labels, part.seed) if len(classes) > 1 else {}
+            fits.append(Fitted(classes.tolist(), state))
+        return fits
+
+    def predict(self, fitted: Fitted, arrays: Arrays, indices: np.ndarray, device: str = "cpu") -> State:
+        shares = np.ones((len(indices), len(fitted.classes)))
+        for start in range(0, len(indices) if len(fitted.classes) > 1 else 0, 512):
+            batch = {name: array[indices[start : start + 512]] for name, array in arrays.items()}
+            shares[start : start + 512] = self.probabilities(fitted.state, batch)
+        return {"probabilities": shares}

@@ -1,0 +1,90 @@
+"""A neural model declares its network, loss and phases. `training/loop.py` does the training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from mepipe.errors import require_between
+from mepipe.models.base import Model
+from mepipe.training.augment import Augmentation
+from mepipe.training.cohort import Loss, Tensors
+from mepipe.training.data import Arrays, Data, Fitted, Part, Run, State
+from mepipe.training.loop import network_outputs, repeatable, train_networks
+
+# Plain Adam at a fixed rate, as most of the papers train.
+PLAIN_ADAM: Mapping[str, Any] = {"optimiser": "adam", "schedule": "constant", "weight_decay": 0.0}
+
+
+class Phase(NamedTuple):
+    epochs: int
+    learning_rate: float
+    loss: Loss
+    trains: tuple[str, ...] = ()  # the submodules that learn; none means all
+
+
+@dataclass(frozen=True)
+class NeuralModel(Model):
+    uses_gpu: ClassVar[bool] = True
+    reported: ClassVar[tuple[str, ...]] = ()  # outputs besides the logits that predictions keep
+
+    epochs: int = 30
+    batch_size: int = 32
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.01
+    optimiser: Literal["adamw", "adam", "adamp", "sgd"] = "adamw"
+    schedule: Literal["one-cycle", "constant"] = "one-cycle"
+    balance: Literal["weights", "oversample", "none"] = "weights"
+    label_smoothing: float = 0.0
+    train_fraction: float = 1.0
+    mixed_precision: bool = False  # on a GPU only
+    mirror: bool = True
+    rotation: float = 0.0
+    shift: float = 0.0
+    grey: float = 0.0
+    jitter: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_between(self, 1, 1e6, "epochs", "batch_size")
+        require_between(self, 1e-12, 1e12, "learning_rate")
+        require_between(self, 0, 1, "weight_decay", "label_smoothing", "shift", "grey", "jitter")
+        require_between(self, 1e-6, 1, "train_fraction")
+        require_between(self, 0, 180, "rotation")
+
+    def build(self, classes: list[str]) -> nn.Module:
+        """A fresh network. It takes the inputs by name, and returns logits or a dict that holds `logits`."""
+        raise NotImplementedError
+
+    def load_pretrained(self, network: nn.Module) -> None:
+        """Give a fresh network its starting weights. Not called when stored weights follow."""
+
+    def cross_entropy(self, logits: torch.Tensor, targets: Tensors) -> torch.Tensor:
+        """Weighted by class, and smoothed, as the settings say."""
+        logs = functional.log_softmax(logits.float(), -1)
+        losses = -logs.gather(-1, targets["label"][:, None])[:, 0]
+        if self.label_smoothing:
+            losses = (1 - self.label_smoothing) * losses - self.label_smoothing * logs.mean(-1)
+        return (losses * targets["weight"]).sum() / targets["weight"].sum()
+
+    def loss(self, network: nn.Module, inputs: Tensors, targets: Tensors) -> torch.Tensor:
+        outputs = network(**inputs)
+        return self.cross_entropy(outputs["logits"] if isinstance(outputs, dict) else outputs, targets)
+
+    def phases(self) -> list[Phase]:
+        return [Phase(self.epochs, self.learning_rate, self.loss)]
+
+    def augmentation(self) -> Augmentation:
+        return Augmentation(self.mirror, self.rotation, self.shift, self.grey, self.jitter)
+
+    def fit(self, data: Data, parts: list[Part], run: Run) -> list[Fitted]:
+        return train_networks(self, data, parts, run)
+
+    def predict(self, fitted: Fitted, arrays: Arrays, indices: np.ndarray, device: str = "cpu") -> State:
+        with repeatable():
+            network = self.build(fitted.classes)
+            network.load_state_dict({name: torch.tensor(array) for name, array in fitted.state.items()})
+            return network_outputs(self, network.to(device), arrays, indices, torch.device(device))

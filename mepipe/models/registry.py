@@ -1,0 +1,97 @@
+"""Models by name. Listing them imports none."""
+
+import sys
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from traceback import extract_tb
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mepipe.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from mepipe.models.base import Model
+
+ANY, FLOW, CLIPS, PICTURES = "any data", "clips, flow pictures", "clips", "stills, clips"
+
+
+class Entry(NamedTuple):
+    module: str
+    takes: str
+    summary: str
+    settings: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+
+
+MODELS = {
+    "recommended": Entry("recommended", ANY, "The most accurate here; uses whatever the data offers"),
+    "majority": Entry("majority", ANY, "Always the commonest training class"),
+    "flow-svm": Entry("flow_svm", FLOW, "An SVM on standardised flow and strain"),
+    "lbp-top": Entry("lbp_top", CLIPS, "LBP on three planes, with an SVM or a forest"),
+    "hog3d": Entry("hog3d", CLIPS, "Gradient histograms in 12 regions, clustered per frame"),
+    "mdmo": Entry("mdmo", CLIPS, "Main directional mean flow in 36 regions"),
+    "bi-woof": Entry("bi_woof", CLIPS, "Flow histograms weighted by magnitude and strain"),
+    "off-apexnet": Entry("off_apexnet", FLOW, "Two shallow streams on u and v"),
+    "ststnet": Entry("ststnet", FLOW, "Three shallow streams on u, v and strain"),
+    "elrcn": Entry("elrcn", CLIPS, "One encoder on stacked flow, strain and grey, then an LSTM"),
+    "elrcn-te": Entry("elrcn", CLIPS, "The same with an encoder for each", {"enrichment": "temporal"}),
+    "dtscnn": Entry("dtscnn", CLIPS, "Two 3D streams at two frame rates"),
+    "apex-cnn": Entry("apex_cnn", FLOW, "Garafolj's two-stream network on onset-to-apex flow"),
+    "cnn-lstm": Entry("cnn_lstm", CLIPS, "That network on each step, then an LSTM"),
+    "cnn3d": Entry("cnn3d", CLIPS, "Garafolj's two-stream 3D network"),
+    "transfer": Entry("transfer", "by its settings", "A pretrained backbone, with an LSTM or a head on the apex"),
+    "dual-channel": Entry("dual_channel", CLIPS, "Sparse residual and static channels, fused twice"),
+    "dual-channel-dynamic": Entry("dual_channel", CLIPS, "Ablation: the dynamic channel only", {"fusion": "dynamic"}),
+    "dual-channel-static": Entry("dual_channel", CLIPS, "Ablation: the static channel only", {"fusion": "static"}),
+    "dual-channel-no-coarse": Entry("dual_channel", CLIPS, "Ablation: no coarse fusion", {"fusion": "no-coarse"}),
+    "dual-channel-mean": Entry("dual_channel", CLIPS, "Ablation: a plain mean as fine fusion", {"fusion": "mean"}),
+    "dtan": Entry("dtagn", CLIPS, "Jung's appearance network", {"streams": "appearance"}),
+    "dtgn": Entry("dtagn", CLIPS, "Jung's geometry network", {"streams": "geometry"}),
+    "dtagn": Entry("dtagn", CLIPS, "Both, jointly fine-tuned"),
+    "dtagn-sum": Entry("dtagn", CLIPS, "Both, as a weighted sum", {"streams": "sum"}),
+    "vmpa": Entry("vmpa", PICTURES, "Classes, valence and arousal, aligned by prototypes"),
+    "vmpa-baseline": Entry("vmpa", PICTURES, "The same without the alignment losses", {"alignment_weight": 0.0}),
+    "vmpa-no-prototype": Entry("vmpa", PICTURES, "Ablation: no prototype loss", {"prototype_weight": 0.0}),
+    "vmpa-no-manifold": Entry("vmpa", PICTURES, "Ablation: no manifold loss", {"manifold_weight": 0.0}),
+    "vmpa-no-confusion": Entry("vmpa", PICTURES, "Ablation: no confusion loss", {"confusion_weight": 0.0}),
+    "vgg-fusion": Entry("vgg_fusion", PICTURES, "VGG-16 with side branches fused down and up"),
+}
+
+
+class Found(NamedTuple):
+    model_class: type["Model"]
+    settings: dict[str, Any]
+    file: Path
+
+
+def _run_file(path: Path) -> ModuleType:
+    """The module is not left importable, so its classes travel to workers by value."""
+    spec = spec_from_file_location("mepipe_own_model", path)
+    if spec is None or spec.loader is None:
+        raise InputError(f"{path} is not a Python file.")
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))  # not from bytecode, which may be stale
+    except Exception as error:
+        lines = [f", line {frame.lineno}" for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
+        raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    finally:
+        del sys.modules[spec.name]
+    return module
+
+
+def find_model(name: str, file: Path | None = None) -> Found:
+    """A registered model, or the one that a user's `file` defines."""
+    from mepipe.models.base import Model
+
+    if file is None and name not in MODELS:
+        raise InputError(unknown("model", name, MODELS))
+    module = _run_file(file) if file else import_module(f"mepipe.models.{MODELS[name].module}")
+    defined = [
+        each
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Model) and each.__module__ == module.__name__
+    ]
+    if len(defined) != 1:
+        raise InputError(f"{file} must define one subclass of NeuralModel or ClassicModel, not {len(defined)}.")
+    return Found(defined[0], {} if file else MODELS[name].settings, Path(str(module.__file__)))

@@ -1,0 +1,40 @@
+"""The shallow triple-stream network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from torch import nn
+
+from mepipe.models.inputs import Flow, Input
+from mepipe.models.layers import FlowClassifier, output_size
+from mepipe.models.neural import PLAIN_ADAM, NeuralModel
+
+
+@dataclass(frozen=True)
+class Ststnet(NeuralModel):
+    source = "Liong, Gan, See, Khor and Huang 2019, Shallow triple stream three-dimensional CNN (STSTNet)"
+    stackable = True
+    paper = dict(
+        PLAIN_ADAM, epochs=800, batch_size=256, learning_rate=5e-5, scale="levels", mirror=False, balance="none"
+    )
+
+    batch_size: int = 64
+    size: int = 28
+    width: int = 16
+    scale: Literal["standard", "levels"] = "standard"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scale == "levels" and self.mirror:
+            raise ValueError("mirroring needs flow whose zero is known; set `mirror: false` with `scale: levels`")
+
+    def inputs(self) -> dict[str, Input]:
+        return {"flow": Flow(self.size, scale=self.scale)}
+
+    def build(self, classes: list[str]) -> nn.Module:
+        # The streams of 3, 5 and 8 filters read the same input and are joined: together they are one layer of 16.
+        features = nn.Sequential(
+            *(nn.Conv2d(3, self.width, 3, padding=2), nn.ReLU(inplace=True), nn.BatchNorm2d(self.width)),
+            *(nn.MaxPool2d(3, padding=1), nn.Dropout(0.5), nn.AvgPool2d(2), nn.Flatten()),
+        )
+        return FlowClassifier(features, output_size(features, 3, self.size, self.size), len(classes))

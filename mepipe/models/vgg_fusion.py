@@ -1,0 +1,109 @@
+"""VGG-16 whose stages feed side branches, fused downward and upward into local detail beside a global map."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from mepipe.models.backbone import centred, timm_model
+from mepipe.models.inputs import Frames, Input
+from mepipe.models.neural import NeuralModel
+from mepipe.training.cohort import Tensors
+
+DEPTHS, WIDTHS = (2, 2, 3, 3, 3), (1, 2, 4, 8, 8)
+SIDE_KERNELS = (3, 3, 5, 5, 1)
+
+
+def _convolutions(*widths: int, kernel: int = 3, normalise: bool = True) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for a, b in pairwise(widths):
+        layers += [
+            nn.Conv2d(a, b, kernel, padding=kernel // 2),
+            nn.BatchNorm2d(b) if normalise else nn.Identity(),
+            nn.ReLU(),
+        ]
+    return nn.Sequential(*layers)
+
+
+class Network(nn.Module):
+    def __init__(self, width: int, side: int, normalise: bool, classes: int) -> None:
+        super().__init__()
+        widths = [3, *(width * factor for factor in WIDTHS)]
+        self.stages = nn.ModuleList(
+            _convolutions(widths[n], *[widths[n + 1]] * depth, normalise=normalise) for n, depth in enumerate(DEPTHS)
+        )
+        self.sides = nn.ModuleList(
+            _convolutions(widths[n + 1], side, side, kernel=k) for n, k in enumerate(SIDE_KERNELS)
+        )
+        self.down = nn.ModuleList(_convolutions(2 * side, side, kernel=1) for _ in range(4))
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(side, side, 2, 2) for _ in range(4))
+        self.up = nn.ModuleList(_convolutions(2 * side, side, kernel=1) for _ in range(4))
+        self.side_scores = nn.ModuleList(nn.Linear(side, classes) for _ in DEPTHS)
+        self.local = nn.Conv2d(side, classes, 1)
+        self.overall = nn.Sequential(_convolutions(widths[-1], widths[-1], kernel=1), nn.Conv2d(widths[-1], classes, 1))
+        self.weights = nn.Parameter(torch.ones(2))
+
+    def forward(self, frame: torch.Tensor) -> Tensors:
+        values, maps = centred(frame), []
+        for stage, side in zip(self.stages, self.sides, strict=True):
+            values = stage(values)
+            maps.append(side(values))
+            values = functional.max_pool2d(values, 2)
+        for level, join in enumerate(self.down, 1):
+            maps[level] = join(torch.cat([functional.max_pool2d(maps[level - 1], 2), maps[level]], 1))
+        for level in reversed(range(4)):
+            larger = self.enlarge[level](maps[level + 1], output_size=maps[level].shape[2:])
+            maps[level] = self.up[level](torch.cat([larger, maps[level]], 1))
+        # Only the score map's mean is used, and enlarging the global map 32 times leaves its mean as it is.
+        logits = self.weights[0] * self.local(maps[0]).mean((2, 3)) + self.weights[1] * self.overall(values).mean(
+            (2, 3)
+        )
+        sides = [score(each.mean((2, 3))) for score, each in zip(self.side_scores, maps, strict=True)]
+        return {"logits": logits, "sides": torch.stack(sides)}
+
+
+@dataclass(frozen=True)
+class VggFusion(NeuralModel):
+    source = "Chen, Xue, Xu, Shi and He, facial expression recognition by fusing VGG-16's features"
+    paper = dict(
+        {"size": 224, "width": 64, "side_width": 128, "pretrained": True, "epochs": 40, "batch_size": 128},
+        **{"optimiser": "sgd", "learning_rate": 0.01, "weight_decay": 5e-4, "mixed_precision": True},
+    )
+
+    epochs: int = 25
+    shift: float = 0.05
+    size: int = 32
+    width: int = 8
+    side_width: int = 8
+    pretrained: bool = False
+    weights: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.size % 32 or ((self.pretrained or self.weights) and self.width != 64):
+            raise ValueError("size must be a multiple of 32, and pretrained weights need width 64")
+
+    def inputs(self) -> dict[str, Input]:
+        return {"frame": Frames(self.size)}
+
+    def build(self, classes: list[str]) -> nn.Module:
+        return Network(
+            self.width, self.side_width, self.width != 64, len(classes)
+        )  # VGG-16 itself has no normalisation
+
+    def load_pretrained(self, network: nn.Module) -> None:
+        if self.pretrained or self.weights:
+            trunks = (
+                network.get_submodule("stages"),
+                timm_model("vgg16.tv_in1k", pretrained=True, weights=self.weights).features,
+            )
+            ours, theirs = ([layer for layer in trunk.modules() if isinstance(layer, nn.Conv2d)] for trunk in trunks)
+            for own, trained in zip(ours, theirs, strict=True):
+                own.load_state_dict(trained.state_dict())
+
+    def loss(self, network: nn.Module, inputs: Tensors, targets: Tensors) -> torch.Tensor:
+        outputs = network(**inputs)
+        sides = torch.stack([self.cross_entropy(logits, targets) for logits in outputs["sides"]])
+        return self.cross_entropy(outputs["logits"], targets) + sides.mean()

@@ -1,0 +1,1 @@
+"""Flow, strain, interpolation, apexes and residual sums, on arrays."""

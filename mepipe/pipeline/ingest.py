@@ -1,0 +1,157 @@
+"""The `ingest` stage: every dataset in one checked table."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mepipe.console import say
+from mepipe.datasets.audit import audit_duplicates, audit_files
+from mepipe.datasets.kinds import KINDS
+from mepipe.datasets.protocols import PROTOCOLS
+from mepipe.datasets.row import Row
+from mepipe.datasets.selection import differences, relabel
+from mepipe.datasets.table import COLUMNS, as_cells, check_cells, identify, read_dataset
+from mepipe.datasets.videos import VIDEO_COLUMNS, long_videos
+from mepipe.errors import InputError
+from mepipe.evaluation.splits import check_split
+from mepipe.features.record import STILL
+from mepipe.files import PARTIAL, link_or_copy, replacing_folder, write_json, write_rows
+from mepipe.pipeline.choices import choose, named_files
+from mepipe.pipeline.losses import check_losses, is_classifiable
+from mepipe.pipeline.watch import covering_paths, update_watch, watch_mapping
+from mepipe.pipeline.workspace import Sample, Workspace
+from mepipe.store.cache import facts_of, put
+from mepipe.store.hashing import code_digest
+
+NOTES_SHOWN = 30
+
+
+def _publish_demo(workspace: Workspace) -> None:
+    with replacing_folder(workspace.data / "demo") as folder:
+        if not any(dataset.kind == "demo" for dataset in workspace.params.datasets.values()):
+            return
+        store = workspace.cache.root / "demo" / code_digest("mepipe.datasets.demo")
+        names = facts_of(store / "clips.csv")
+        if not names or not all(facts_of(store / name) for name in names):
+            from mepipe.datasets.demo import write_demo
+
+            with TemporaryDirectory(PARTIAL, dir=workspace.cache.root) as made:
+                write_demo(Path(made))
+                names = sorted(path.name for path in Path(made).iterdir())
+                for name in names:
+                    put(store / name, Path(made, name).read_bytes(), names)
+        for name in names:
+            link_or_copy(store / name, folder / name)
+
+
+def read_datasets(workspace: Workspace, *, demo: bool = True) -> list[Row]:
+    return [
+        row
+        for name, dataset in workspace.params.datasets.items()
+        if demo or dataset.kind != "demo"
+        for row in read_dataset(
+            name, replace(dataset, path="data/demo/clips.csv") if dataset.kind == "demo" else dataset, workspace.locate
+        )
+    ]
+
+
+def watch_raw_files(workspace: Workspace, rows: list[Row]) -> None:
+    if workspace.home != workspace.root:
+        return
+    datasets, root = workspace.params.datasets.values(), workspace.root.resolve()
+    files = [workspace.locate(path) for each in datasets for path in (each.path, each.sheet, each.corrections) if path]
+    files += [path for entry in workspace.params.models.values() for path in named_files(entry, workspace)]
+    demo = str(workspace.data / "demo") + os.sep
+    media = (row.path for row in rows if row.path and not row.path.startswith(demo))
+    update_watch(root / "params.yaml", watch_mapping(covering_paths(files, media, root), root))
+
+
+def _describe(workspace: Workspace, rows: list[Row], protocol: str, used: list[Sample]) -> dict[str, Any]:
+    published, releases = PROTOCOLS[protocol], {row.release for row in rows}
+    datasets = workspace.params.datasets.values()
+    base = str(workspace.root) + os.sep
+    return {
+        "protocol": protocol,
+        "partial": sorted(published.counts.keys() - releases),
+        "differences": differences(used, published, releases),
+        "synthetic": any(dataset.kind == "demo" or dataset.synthetic for dataset in datasets),
+        "kinds": sorted({dataset.kind for dataset in datasets if not KINDS[dataset.kind].is_table}),
+        "read": len(rows),
+        "used": len(used),
+        "excluded": len(rows) - len(used),
+        "people": len({sample["person"] for sample in used} - {""}),
+        "classes": dict(sorted(Counter(sample["label"] for sample in used).items())),
+        "faults": [
+            f"{row.where.removeprefix(base)} ({row.sample}): {'; '.join(row.faults)}"
+            for row in rows
+            if row.faults and not row.dropped
+        ],
+        "notes": [f"{row.sample}: {note}" for row in rows for note in row.notes],
+    }
+
+
+def _tell(audit: dict[str, Any]) -> None:
+    for note in audit["notes"][:NOTES_SHOWN]:
+        say(f"note: {note}")
+    if len(audit["notes"]) > NOTES_SHOWN:
+        say(f"... and {len(audit['notes']) - NOTES_SHOWN} more notes, in data/samples.csv")
+    for fault in audit["faults"]:
+        say(f"excluded: {fault}")
+    for difference in audit["differences"]:
+        say(f"{audit['protocol']}: {difference}")
+    if audit["partial"]:
+        say(f"{audit['protocol']}: this run is partial, as it lacks {', '.join(audit['partial'])}")
+    classes = ", ".join(f"{label} {count}" for label, count in audit["classes"].items())
+    say(f"ingest: {audit['read']} rows read = {audit['used']} used + {audit['excluded']} excluded")
+    say(f"ingest: protocol {audit['protocol']}; {audit['people']} subjects; {classes}")
+
+
+def _check_plan(workspace: Workspace, used: list[Sample], audit: dict[str, Any]) -> dict[str, Any]:
+    """Refuse now what training would refuse after the long work. Returns what later stages need of the models."""
+    if not used and not audit["long_videos"]:
+        raise InputError("No sample is left to use; data/samples.csv gives each one's reason.")
+    if not is_classifiable(used, audit):
+        return {"lengths": [], "own_code": {}}
+    check_split(used, audit["protocol"])
+    choices = [choose(workspace, name, {sample["kind"] for sample in used}) for name in workspace.params.models]
+    reads = {feature for choice in choices for source in choice.inputs() for feature in source.reads()}
+    return {
+        "lengths": sorted(int(feature[4:]) for feature in reads if feature.startswith("tim/")),
+        "own_code": {c.name: c.code for c in choices if named_files(workspace.params.models[c.name], workspace)},
+    }
+
+
+def ingest(workspace: Workspace) -> None:
+    params, database = workspace.params, workspace.cache.root / "files.sqlite"
+    (workspace.data / "audit.json").unlink(missing_ok=True)  # later stages must not go on from an older table
+    _publish_demo(workspace)
+    listed = read_datasets(workspace)
+    watch_raw_files(workspace, listed)
+    rows = [row for row in listed if row.where]
+    audit_files(rows, database)
+    identify(listed)
+    rows.sort(key=lambda row: row.sample)
+    check_cells(rows)
+    protocol = params.protocol.name
+    if protocol == "auto":
+        protocol = "holdout" if any(row.used and row.kind == STILL and not row.subject for row in rows) else "loso"
+    relabel(rows, protocol)
+    audit_duplicates(rows)
+    base = str(workspace.root) + os.sep
+    samples = [as_cells(row, base) for row in rows]
+    used = [sample for sample in samples if sample["status"] == "used"]
+    videos = long_videos(listed, database, base)
+    audit = _describe(workspace, rows, protocol, used) | {"long_videos": len(videos), "stopped": True}
+    write_rows(workspace.data / "samples.csv", COLUMNS, samples)
+    write_rows(workspace.data / "videos.csv", VIDEO_COLUMNS, videos)
+    _tell(audit)
+    try:
+        spotted = sum(row.long and bool(row.dropped) for row in rows)
+        check_losses(params, len(audit["faults"]), len(used) + spotted, audit["differences"])
+        write_json(workspace.data / "models.json", _check_plan(workspace, used, audit))
+        audit["stopped"] = False
+    finally:
+        write_json(workspace.data / "audit.json", audit)

@@ -1,0 +1,151 @@
+"""Making a workspace."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mepipe.config import read_yaml, validate
+from mepipe.console import say
+from mepipe.datasets.kinds import KINDS
+from mepipe.errors import InputError, unknown
+from mepipe.files import write_bytes, write_text
+from mepipe.models.registry import MODELS
+from mepipe.pipeline.ingest import read_datasets, watch_raw_files
+from mepipe.pipeline.watch import set_section, write_yaml
+from mepipe.pipeline.workspace import Workspace
+from mepipe.store.hashing import PACKAGE
+
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
+EXPERIMENTS = PACKAGE / "experiments"
+
+
+def _has_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _dataset_section(datasets: Sequence[tuple[str, str]], root: Path) -> dict[str, dict[str, str]]:
+    section: dict[str, dict[str, str]] = {}
+    for named_kind, text in datasets:
+        name, _, kind = named_kind.rpartition(":")
+        if kind not in KINDS:
+            raise InputError(unknown("dataset kind", kind, KINDS))
+        path = Path(text).expanduser().resolve()
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if path.is_dir() and root.is_relative_to(path):
+            raise InputError(f"The workspace would lie inside the dataset {path}, which is never written to. Move it.")
+        name = name or (f"{kind}-{len(section) + 1}" if kind in section else kind)
+        if name in section:
+            raise InputError(f"Two datasets are named {name}.")
+        section[name] = {"kind": kind} | ({} if kind == "demo" else {"path": str(path)})
+    return section
+
+
+def _parameters(
+    root: Path, datasets: Sequence[tuple[str, str]], protocol: str | None, models: Sequence[str], experiment: str | None
+) -> Any:
+    fresh = not (root / "params.yaml").exists()
+    document = read_yaml((TEMPLATE if fresh else root) / "params.yaml")
+    if fresh and _has_gpu():
+        document["train"]["preset"] = "paper"
+    if experiment:
+        if experiment not in (names := [path.stem for path in EXPERIMENTS.glob("*.yaml")]):
+            raise InputError(unknown("experiment", experiment, names))
+        for name, section in read_yaml(EXPERIMENTS / f"{experiment}.yaml").items():
+            if name == "models":
+                set_section(document, name, section)
+            else:
+                document[name].update(section)
+    if datasets:
+        set_section(document, "datasets", _dataset_section(datasets, root))
+    if protocol:
+        document["protocol"]["name"] = protocol
+    if wrong := [name for name in models if name not in MODELS]:
+        raise InputError(unknown("model", wrong[0], MODELS))
+    if models:
+        set_section(document, "models", {name: {} for name in models})
+    return document
+
+
+def _install_files(root: Path) -> None:
+    """Ours are replaced; lines that the user added to the ignore files stay."""
+    for name in (".gitignore", ".dvcignore"):
+        have = (root / name).read_text().splitlines() if (root / name).exists() else []
+        wanted = (TEMPLATE / name).read_text().splitlines()
+        write_text(root / name, "\n".join([*have, *(line for line in wanted if line not in have)]) + "\n")
+    pipeline = (TEMPLATE / "dvc.yaml").read_bytes()
+    if (root / "dvc.yaml").exists() and (old := (root / "dvc.yaml").read_bytes()) != pipeline:
+        write_bytes(root / "dvc.yaml.old", old)
+        say("dvc.yaml was replaced; the earlier one is now dvc.yaml.old")
+    write_bytes(root / "dvc.yaml", pipeline)
+    if not (root / ".dvc" / "config").exists():
+        write_bytes(root / ".dvc" / "config", (TEMPLATE / ".dvc" / "config").read_bytes())
+        write_text(root / ".dvc" / ".gitignore", "/config.local\n/tmp\n/cache\n")
+    write_text(root / ".mepipe" / "sources" / "README", "Stamps of the raw files; ingest depends on this folder.\n")
+    for name, package in (("mepipe", "mepipe"), ("stages", "mepipe.stages")):
+        spec = find_spec(package)
+        assert spec and spec.origin
+        (root / name).unlink(missing_ok=True)
+        (root / name).symlink_to(Path(spec.origin).resolve().parent, target_is_directory=True)
+
+
+def _start_git(root: Path) -> None:
+    """`dvc exp` needs a first commit."""
+
+    def git(*arguments: str, check: bool = True) -> bool:
+        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True, check=False)
+        if check and done.returncode:
+            raise InputError(f"git {arguments[0]} failed in {root}: {done.stderr.strip()}")
+        return not done.returncode
+
+    if (root / ".git").exists():
+        return
+    git("init")
+    git("add", ".gitignore", ".dvcignore", ".dvc", ".mepipe", "dvc.yaml", "params.yaml", "mepipe", "stages")
+    nameless = () if git("var", "GIT_COMMITTER_IDENT", check=False) else ("-c", "user.name=mepipe", "-c", "user.email=")
+    if not git(*nameless, "commit", "-m", "Start a mepipe workspace", check=False):
+        say("git made no first commit; make one before using `dvc exp`")
+
+
+def init(
+    folder: Path,
+    datasets: Sequence[tuple[str, str]] = (),
+    protocol: str | None = None,
+    models: Sequence[str] = (),
+    experiment: str | None = None,
+) -> None:
+    """Make a workspace, or bring one up to date with this installation."""
+    root = folder.resolve()
+    if not shutil.which("git"):
+        raise InputError("git is not installed, and DVC needs it.")
+    for name in ("mepipe", "stages"):
+        if (root / name).exists() and not (root / name).is_symlink():
+            raise InputError(f"{root / name} is in the way. Choose another folder for the workspace.")
+    is_workspace = (root / ".mepipe").exists()
+    if is_workspace and (root / "params.yaml").exists() and (datasets or protocol or models or experiment):
+        raise InputError(f"{root} is a workspace already. Edit its params.yaml, or choose another folder.")
+    if not is_workspace and (
+        taken := [name for name in ("params.yaml", "dvc.yaml", "reports") if (root / name).exists()]
+    ):
+        raise InputError(f"{root} has its own {taken[0]}, which would be overwritten. Choose another folder.")
+    document = _parameters(root, datasets, protocol, models, experiment)
+    validate(document)
+    root.mkdir(parents=True, exist_ok=True)
+    _install_files(root)
+    write_yaml(root / "params.yaml", document)
+    workspace = Workspace(root)
+    try:
+        rows = read_datasets(workspace, demo=False)
+    except InputError as error:
+        rows = []
+        say(f"warning: `dvc repro` will stop until this is mended: {error}")
+    watch_raw_files(workspace, rows)
+    _start_git(root)
+    say(f"The workspace is ready. Next: cd {folder} && dvc repro")

@@ -1,0 +1,1 @@
+"""Finding expressions in long videos."""

@@ -1,0 +1,17 @@
+"""Spotting settings, in seconds and face widths so that they suit any camera."""
+
+from dataclasses import dataclass
+
+from mepipe.errors import require_between
+
+
+@dataclass(frozen=True)
+class SpotSettings:
+    shortest: float = 0.12
+    longest: float = 4.0
+    threshold: float = 0.0025
+
+    def __post_init__(self) -> None:
+        require_between(self, 0.02, 10, "shortest")
+        require_between(self, self.shortest, 20, "longest")
+        require_between(self, 1e-5, 1, "threshold")

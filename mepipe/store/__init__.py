@@ -1,0 +1,1 @@
+"""The side cache and the HDF5 feature store."""

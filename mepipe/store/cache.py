@@ -1,0 +1,51 @@
+"""The side cache: immutable files named by key, each with a receipt that says it is whole."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mepipe.files import write_bytes, write_text
+from mepipe.store.hashing import digest_bytes, digest_file
+
+RECEIPT = ".receipt"
+
+
+def receipt_of(entry: Path) -> Path:
+    return entry.with_suffix(RECEIPT)
+
+
+def _stamp(entry: Path) -> list[int]:
+    status = entry.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def facts_of(entry: Path) -> Any:
+    """What was stored beside a sound entry; None if the entry is absent or damaged."""
+    try:
+        receipt = json.loads(receipt_of(entry).read_bytes())
+        if receipt["check"] != digest_bytes(json.dumps(receipt["facts"]).encode()):
+            return None
+        if receipt["stamp"] == _stamp(entry) or receipt["digest"] == digest_file(entry):
+            return receipt["facts"]
+        # DVC's cache may hold these same damaged bytes through a link. It checks writable files again.
+        entry.chmod(0o644)
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    return None
+
+
+def put(entry: Path, content: bytes | memoryview, facts: Any = True) -> None:
+    """Two runs may put one entry at once: both write the same bytes."""
+    write_bytes(entry, content)
+    check = digest_bytes(json.dumps(facts).encode())
+    receipt = {"stamp": _stamp(entry), "digest": digest_bytes(content), "facts": facts, "check": check}
+    write_text(receipt_of(entry), json.dumps(receipt))
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    def entry(self, kind: str, key: str, suffix: str) -> Path:
+        return self.root / kind / key[:2] / f"{key}{suffix}"

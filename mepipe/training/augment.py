@@ -1,0 +1,88 @@
+"""Augmentation of a batch. One draw per sample serves all its inputs and frames."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from mepipe.face.template import MIRRORED
+
+MIRROR, ANGLE, SHIFT_X, SHIFT_Y, GREY, BRIGHTNESS, CONTRAST, COLOUR, POINT_MODE, POINT_ANGLE = range(10)
+DRAWS = 10
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    mirror: bool = False
+    rotation: float = 0  # degrees; seven even steps from -rotation to +rotation
+    shift: float = 0  # share of the width; nine positions, the centre and eight round it
+    grey: float = 0  # chance of losing colour
+    jitter: float = 0  # brightness, contrast and colour vary by up to this share
+    points: bool = False  # Jung et al.: landmarks stay (1 in 7), gain noise (3) or turn (3)
+
+    def __call__(self, batch: torch.Tensor, form: str, draws: torch.Tensor) -> torch.Tensor:
+        """`draws` is B x DRAWS, uniform in [0, 1). `form` is the input's: picture, flow, residual, points or plain."""
+        if form == "plain":
+            return batch
+        if self.mirror:
+            batch = torch.where(_per_sample(draws[:, MIRROR] < 0.5, batch), mirrored(batch, form), batch)
+        if form == "points":
+            return _move_points(batch, draws) if self.points else batch
+        if self.rotation or self.shift:
+            batch = self._move(batch, form, draws)
+        return self._recolour(batch, draws) if form == "picture" and (self.grey or self.jitter) else batch
+
+    def _move(self, batch: torch.Tensor, form: str, draws: torch.Tensor) -> torch.Tensor:
+        angle = ((draws[:, ANGLE] * 7).floor() - 3) * math.radians(self.rotation / 3)
+        x, y = (((draws[:, [SHIFT_X, SHIFT_Y]] * 3).floor() - 1) * 2 * self.shift).unbind(1)
+        cos, sin = angle.cos(), angle.sin()
+        flat = batch.flatten(1, -3)
+        matrices = torch.stack([cos, sin, x, -sin, cos, y], 1).view(-1, 2, 3)
+        grid = functional.affine_grid(matrices, list(flat.shape), align_corners=False)
+        mode = "nearest" if form == "residual" else "bilinear"  # a sparse picture must stay as sparse
+        moved = functional.grid_sample(flat, grid, mode, "border", align_corners=False).view(batch.shape)
+        if form == "flow" and self.rotation:  # the vectors turn with the picture
+            moved[..., 0, :, :], moved[..., 1, :, :] = _turned(moved[..., 0, :, :], moved[..., 1, :, :], angle)
+        return moved
+
+    def _recolour(self, batch: torch.Tensor, draws: torch.Tensor) -> torch.Tensor:
+        def factor(draw: int) -> torch.Tensor:
+            return _per_sample(1 + self.jitter * (2 * draws[:, draw] - 1), batch)
+
+        grey, mean = batch.mean(-3, keepdim=True), _per_sample(batch.flatten(1).mean(1), batch)
+        batch = grey + (batch - grey) * factor(COLOUR) * _per_sample(draws[:, GREY] >= self.grey, batch)
+        return ((mean + (batch - mean) * factor(CONTRAST)) * factor(BRIGHTNESS)).clamp(0, 1)
+
+
+def _per_sample(values: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    return values.view(-1, *[1] * (like.ndim - 1))
+
+
+def _turned(x: torch.Tensor, y: torch.Tensor, angle: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    cos, sin = _per_sample(angle.cos(), x), _per_sample(angle.sin(), x)
+    return cos * x - sin * y, sin * x + cos * y
+
+
+def mirrored(batch: torch.Tensor, form: str) -> torch.Tensor:
+    """What the mirrored recording would give. Points are measured from a spot on the face's middle line."""
+    if form == "points":
+        result = batch[..., MIRRORED, :]
+        result[..., 0] *= -1
+        return result
+    result = batch.flip(-1)
+    if form == "flow":
+        result[..., 0, :, :] *= -1
+    return result
+
+
+_NOISE = torch.from_numpy(np.random.default_rng(0).normal(0, 0.01, 1 << 16).astype(np.float32))
+
+
+def _move_points(batch: torch.Tensor, draws: torch.Tensor) -> torch.Tensor:
+    mode, chance = draws[:, POINT_MODE] * 7, draws[:, POINT_ANGLE]
+    places = (chance[:, None] * len(_NOISE)).long() + torch.arange(batch[0].numel(), device=batch.device)
+    noise = _NOISE.to(batch.device)[places % len(_NOISE)].view(batch.shape)
+    batch = batch + noise * _per_sample((mode >= 1) & (mode < 4), batch)
+    return torch.stack(_turned(batch[..., 0], batch[..., 1], (mode >= 4) * (2 * chance - 1) * math.pi / 10), -1)

@@ -1,0 +1,48 @@
+"""What the fold loop is given, and what it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]
+State = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Data:
+    """All samples of a run. The arrays may be memory maps."""
+
+    arrays: Arrays  # by the model's names for its inputs; the first axis is the sample
+    labels: np.ndarray  # text
+    people: np.ndarray  # text; a still with no subject counts as a person of its own
+    affect: np.ndarray | None = None  # valence and arousal, NaN where unknown
+
+    def take(self, indices: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: array[indices] for name, array in self.arrays.items()}
+
+
+class Part(NamedTuple):
+    """The training side of one fold."""
+
+    train: np.ndarray
+    seed: int
+    watched: np.ndarray | None = None  # for the leak diagnostic only: predicted after each epoch
+
+
+@dataclass(frozen=True)
+class Run:
+    device: str = "cpu"
+    together: int = 1  # the most folds to train at once
+    checkpoints: Path | None = None  # a folder of this job's own
+    checkpoint_seconds: float = 60
+
+
+@dataclass
+class Fitted:
+    classes: list[str]  # those of the training part: a held-out subject must not even size the last layer
+    state: State
+    losses: list[float] = field(default_factory=list)  # on the training part, per epoch
+    watched: list[np.ndarray] = field(default_factory=list)  # per epoch, indices into classes

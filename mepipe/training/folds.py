@@ -1,0 +1,94 @@
+"""Fitting and testing folds, with the inner search that chooses settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mepipe.errors import InputError
+from mepipe.evaluation.metrics import confusion_matrix, uf1
+from mepipe.evaluation.splits import shuffled_groups
+from mepipe.models.base import Model
+from mepipe.models.inputs import Input
+from mepipe.store.hashing import digest
+from mepipe.training.data import Data, Fitted, Part, Run
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model as a run names it: one candidate, or several for the inner search to choose from."""
+
+    name: str
+    registered_as: str  # empty for a user's file
+    preset: str
+    candidates: list[Model]
+    searched: list[str]  # the settings in which the candidates differ
+    code: str  # a hash of the model's code and of the files that it names
+
+    def inputs(self) -> list[Input]:
+        return list(dict.fromkeys(source for model in self.candidates for source in model.inputs().values()))
+
+    def chosen(self, model: Model) -> dict[str, Any]:
+        return {name: getattr(model, name) for name in self.searched}
+
+
+class Table(NamedTuple):
+    """`Data` for any candidate, in a form that is cheap to send to a worker."""
+
+    files: Mapping[str, Path]  # by the input's repr
+    labels: np.ndarray
+    people: np.ndarray
+    affect: np.ndarray
+
+    def data_for(self, model: Model) -> Data:
+        arrays = {name: np.asarray(np.load(self.files[repr(each)], "r")) for name, each in model.inputs().items()}
+        return Data(arrays, self.labels, self.people, self.affect)
+
+
+def fold_seed(seed: int, fold: str) -> int:
+    return int(digest(seed, fold)[:8], 16)
+
+
+def _inner_parts(people: np.ndarray, part: Part, folds: int) -> list[tuple[Part, np.ndarray]]:
+    count, places = shuffled_groups(people[part.train])
+    if count < 2:
+        raise InputError("`search` needs two subjects or more in every training fold.")
+    inner = places % min(folds, count)
+    return [
+        (Part(part.train[inner != fold], fold_seed(part.seed, f"inner{fold}")), part.train[inner == fold])
+        for fold in range(inner.max() + 1)
+    ]
+
+
+def _inner_scores(model: Model, data: Data, parts: list[Part], folds: int, run: Run) -> list[float]:
+    """Each part's UF1 under a split by subject of its own samples."""
+    splits = [_inner_parts(data.people, part, folds) for part in parts]
+    fits = iter(model.fit(data, [inner for split in splits for inner, _ in split], run))
+    scores = []
+    for split in splits:
+        truth, predicted = [], []
+        for (_, held), fitted in zip(split, fits, strict=False):
+            best = model.predict(fitted, data.arrays, held, run.device)["probabilities"].argmax(1)
+            truth += data.labels[held].tolist()
+            predicted += [fitted.classes[index] for index in best]
+        scores.append(float(uf1(confusion_matrix(truth, predicted, sorted(set(truth))))))
+    return scores
+
+
+def fit_parts(
+    choice: Choice, table: Table, parts: list[Part], inner_folds: int, run: Run
+) -> list[tuple[Model, Fitted]]:
+    """For each part, the best candidate by the part's own samples, fitted on all of them."""
+    winners = np.zeros(len(parts), int)
+    if len(choice.candidates) > 1:
+        blind = [part._replace(watched=None) for part in parts]
+        scores = [_inner_scores(model, table.data_for(model), blind, inner_folds, run) for model in choice.candidates]
+        winners = np.argmax(scores, 0)
+    results = {}
+    for winner in np.unique(winners):
+        model, numbers = choice.candidates[winner], np.flatnonzero(winners == winner)
+        fits = model.fit(table.data_for(model), [parts[number] for number in numbers], run)
+        results |= {int(number): (model, fitted) for number, fitted in zip(numbers, fits, strict=True)}
+    return [results[number] for number in range(len(parts))]

@@ -1,0 +1,154 @@
+"""Cross-validation of one model over a feature store: each fold is computed once, and cached."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from mepipe.console import say
+from mepipe.errors import InputError
+from mepipe.evaluation.splits import Fold
+from mepipe.executor import Compute, run_jobs
+from mepipe.files import PARTIAL
+from mepipe.inference.model_file import packed
+from mepipe.store.cache import Cache, facts_of, put
+from mepipe.store.hashing import code_digest, digest
+from mepipe.training.arrays import StoredInputs
+from mepipe.training.data import Part, Run, State
+from mepipe.training.folds import Choice, Table, fit_parts, fold_seed
+from mepipe.training.settings import TrainSettings
+
+MOST_TOGETHER = 256
+FILE_SETTINGS = ("weights", "checkpoint")  # they name files, whose content counts and whose place does not
+
+
+class FoldJob(NamedTuple):
+    fold: Fold
+    seed: int
+    entry: Path
+
+    @property
+    def weights(self) -> Path:
+        return self.entry.with_name(f"{self.entry.stem}-weights.safetensors")
+
+    def result(self) -> tuple[dict[str, Any], State]:
+        return facts_of(self.entry), load_file(self.entry)
+
+
+def devices_for(choice: Choice, compute: Compute) -> list[str]:
+    if compute.device == "cpu" or not choice.candidates[0].uses_gpu:
+        return ["cpu"]
+    import torch
+
+    if compute.dask and compute.device == "cuda":
+        return ["cuda"]  # each worker's own; this machine need have none
+    if compute.device == "cuda" and not torch.cuda.is_available():
+        raise InputError("compute.device is cuda, but PyTorch finds no GPU. `mepipe doctor` says more.")
+    return [f"cuda:{index}" for index in range(0 if compute.dask else torch.cuda.device_count())] or ["cpu"]
+
+
+def _run_batches(choice: Choice, table: Table, batches: list[list[FoldJob]], settings: TrainSettings, run: Run) -> None:
+    for batch in batches:
+        checkpoints = batch[0].entry.parents[2] / "checkpoints" / digest([job.entry.name for job in batch])
+        parts = [Part(job.fold.train, job.seed, job.fold.test if settings.leak_diagnostic else None) for job in batch]
+        try:
+            fits = fit_parts(choice, table, parts, settings.inner_folds, replace(run, checkpoints=checkpoints))
+        except InputError as error:
+            raise InputError(f"{choice.name}, fold {batch[0].fold.name}: {error}") from None
+        for job, (model, fitted) in zip(batch, fits, strict=True):
+            arrays = model.predict(fitted, table.data_for(model).arrays, job.fold.test, run.device)
+            if not np.isfinite(arrays["probabilities"]).all():
+                raise InputError(f"{choice.name}, fold {job.fold.name}: the model's outputs are not finite numbers.")
+            arrays |= {"losses": np.array(fitted.losses), "watched": np.array(fitted.watched, np.int32)}
+            arrays |= {f"view.{name}": view for name, view in model.views(fitted.state).items()}
+            if settings.save_weights:
+                put(job.weights, packed(fitted.state))
+            put(job.entry, packed(arrays), {"classes": fitted.classes, "chosen": choice.chosen(model)})
+        shutil.rmtree(checkpoints, ignore_errors=True)
+
+
+@dataclass
+class Experiment:
+    """One model on one set of samples."""
+
+    choice: Choice
+    samples: Sequence[Mapping[str, str]]  # rows of samples.csv
+    data: Path  # the feature store
+    cache: Cache
+    settings: TrainSettings
+    compute: Compute
+
+    def __post_init__(self) -> None:
+        self.inputs = StoredInputs(self.choice.inputs(), self.samples, self.data, self.choice.code)
+        self.devices = devices_for(self.choice, self.compute)
+        stackable = self.choice.candidates[0].stackable
+        automatic = 1 if self.devices == ["cpu"] else MOST_TOGETHER
+        self.together = self.compute.folds_together or automatic if stackable else 1
+
+    @contextmanager
+    def table(self) -> Iterator[Table]:
+        self.cache.root.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(PARTIAL, dir=self.cache.root) as folder:
+            yield Table(
+                self.inputs.stack(Path(folder), self.cache, self.compute),
+                np.array([sample["label"] for sample in self.samples]),
+                np.array([sample["person"] or sample["sample"] for sample in self.samples]),
+                np.array([[s["valence"] or "nan", s["arousal"] or "nan"] for s in self.samples]).astype(np.float32),
+            )
+
+    def jobs(self, folds: list[Fold]) -> dict[tuple[str, int], FoldJob]:
+        """By fold name and seed."""
+        choice, settings = self.choice, self.settings
+        models = [{k: v for k, v in asdict(m).items() if k not in FILE_SETTINGS} for m in choice.candidates]
+        shared = digest(
+            *(choice.code, code_digest(__name__), models, self.devices[0][:4], self.together > 1),
+            *(settings.leak_diagnostic, settings.inner_folds if len(models) > 1 else 0),
+        )
+        features = [digest(*keys) for keys in zip(*self.inputs.keys.values(), strict=True)] or [""] * len(self.samples)
+        facts = ("sample", "label", "person", "valence", "arousal")
+        known = [
+            digest(key, [sample[name] for name in facts]) for key, sample in zip(features, self.samples, strict=True)
+        ]
+        jobs = {}
+        for fold in folds:
+            members = digest([known[index] for index in fold.train], [features[index] for index in fold.test])
+            for seed in settings.seeds:
+                own = fold_seed(seed, fold.name) if any(model.is_random() for model in choice.candidates) else 0
+                entry = self.cache.entry("folds", digest(shared, members, own), ".safetensors")
+                jobs[fold.name, seed] = FoldJob(fold, own, entry)
+        return jobs
+
+    def run(self, folds: list[Fold]) -> dict[tuple[str, int], FoldJob]:
+        """Compute the folds that the cache lacks."""
+        for model in self.choice.candidates:
+            model.check_unseen([self.samples[index] for fold in folds for index in fold.test])
+        jobs = self.jobs(folds)
+        distinct = {job.entry: job for job in jobs.values()}.values()
+        keep = self.settings.save_weights
+        missing = [job for job in distinct if not facts_of(job.entry) or (keep and not facts_of(job.weights))]
+        if missing:
+            self._compute(missing)
+        cached = len(distinct) - len(missing)
+        say(f"{self.choice.name}: {len(missing)} folds trained on {self.devices[0]}, {cached} from the cache")
+        return jobs
+
+    def _compute(self, missing: list[FoldJob]) -> None:
+        compute, devices = self.compute, self.devices
+        size = min(self.together, -(-len(missing) // len(devices)))
+        batches = [missing[start : start + size] for start in range(0, len(missing), size)]
+        if len(devices) > 1:  # a process per GPU, each with its share of the folds
+            shares = [(batches[number :: len(devices)], device) for number, device in enumerate(devices)]
+        else:
+            shares = [([batch], devices[0]) for batch in batches]
+        if devices != ["cpu"] and not compute.dask:
+            compute = replace(compute, workers=len(devices))
+        with self.table() as table:
+            calls = [(self.choice, table, share, self.settings, Run(on, self.together)) for share, on in shares]
+            for _ in run_jobs(_run_batches, calls, self.choice.name, compute):
+                pass

@@ -1,0 +1,69 @@
+# Edit, then run `dvc repro`. Only what a change affects is made again.
+format: 1
+
+# name: {kind, path}. `mepipe datasets` lists the kinds. Optional: subset, sheet, corrections, people, synthetic.
+datasets:
+  demo:
+    kind: demo
+
+# The raw files that DVC looks at for changes. `mepipe ingest` keeps this list; run it by hand after moving data.
+watch: {}
+
+protocol:
+  name: auto  # loso, or holdout for stills without subjects; `mepipe protocols` lists the others
+  folds: 5  # for subject-kfold
+  test_share: 0.2  # for subject-holdout
+  train_on: []  # for cross-dataset; empty means the first dataset
+  allow_differences: false  # go on when clips of a published list are missing; the report then says so
+
+ingest:
+  max_fault_share: 0.25  # stop when faults take more than this share of the samples, here or in align
+
+align:
+  size: 224  # of the square crops, in pixels
+  remove_head_motion: true  # false keeps the onset frame's transform for the whole clip
+  apex: motion  # where none is annotated: motion, lbp or middle
+
+tim:
+  length: 10  # frames; sequence flow has one step fewer. Models may ask for other lengths as well
+  method: tim  # tim, linear or mean
+
+flow:
+  method: tvl1  # ours; or OpenCV's opencv-tvl1, farneback or dis
+  preset: default  # for tvl1: default, or opencv to follow OpenCV's settings
+  sequence: from-first  # or neighbours
+
+residual:
+  steps: 5  # key frames after the onset
+  threshold: 20.0  # summed grey levels under which a site is inactive
+
+train:
+  preset: small  # small learns on a laptop with no download; paper has the published sizes and weights
+  seeds: [0]  # scores are means over these
+  inner_folds: 3  # for a model's `search`, by subject, inside each training fold
+  save_weights: false  # keep every fold's weights in data/weights
+  leak_diagnostic: false  # also report the inflated score that the best test epoch would show
+
+# name: {settings}. `mepipe models` lists the models, and `mepipe models NAME` the settings of one.
+models:
+  recommended: {}
+  flow-svm: {}
+  majority: {}
+
+spot:
+  shortest: 0.12  # seconds
+  longest: 4.0  # seconds
+  threshold: 0.0025  # face widths of movement; in the pipeline it is chosen on the other subjects
+
+evaluate:
+  resamples: 2000  # for intervals and paired comparisons
+
+report:
+  faces: true  # draw the clip inspector's pictures; git ignores them and DVC does not push them
+
+# These change where work runs. On CPU with folds_together at 0 or 1, they never change a result.
+compute:
+  workers: 0  # 0 means one per core
+  device: auto  # auto, cpu or cuda
+  folds_together: 0  # 0 means one on CPU, and as many as fit on a GPU
+  dask: ""  # a scheduler's address or file, or local

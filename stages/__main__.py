@@ -1,0 +1,3 @@
+from mepipe.stages.cli import main
+
+main(prog_name="mepipe")

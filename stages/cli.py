@@ -1,0 +1,43 @@
+"""The `mepipe` command."""
+
+import errno
+from typing import Any
+
+import click
+
+from mepipe import __version__
+from mepipe.errors import InputError
+from mepipe.executor import use_one_thread_each
+from mepipe.stages import align, evaluate, flow, ingest, listings, residual, tim, train, workspace
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            cure = ". The disk is full. Finished work is kept: free some space and run this again." if full else ""
+            raise click.ClickException(f"{error}{cure}") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Facial micro-expression research, from raw video to a leave-one-subject-out report."""
+    use_one_thread_each()
+
+
+for command in (
+    *(workspace.init, ingest.ingest, align.align, tim.tim, flow.flow, residual.residual, train.train),
+    *(evaluate.evaluate,),
+    *(listings.models, listings.datasets, listings.protocols, workspace.doctor, workspace.gc, workspace.watch),
+):
+    main.add_command(command)
