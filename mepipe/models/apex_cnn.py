@@ -9,7 +9,7 @@ from mepipe.models.inputs import Flow, Input
 from mepipe.models.layers import FlowClassifier, TwoStreams
 from mepipe.models.neural import PLAIN_ADAM, NeuralModel
 
-THESIS = "Garafolj 2020, master's thesis on recognising micro-expressions with deep neural networks"
+THESIS = "Garafolj 2020, Prepoznava mikro obraznih izrazov z metodami globokega učenja (master's thesis)"
 THESIS_RECIPE = dict(
     PLAIN_ADAM, size=224, hidden=1024, epochs=100, learning_rate=1e-5, balance="oversample", shift=4 / 224
 )

@@ -49,7 +49,7 @@ class Model:
 class ClassicModel(Model):
     """A model without a network. It is handed its training samples, and nothing else."""
 
-    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+    def learn(self, arrays: Arrays, labels: np.ndarray, people: np.ndarray, seed: int) -> State:
         """`labels` are 0, 1, ... with none absent, and at least two."""
         raise NotImplementedError
 
@@ -63,7 +63,8 @@ class ClassicModel(Model):
         for part in parts:
             classes, labels = np.unique(data.labels[part.train], return_inverse=True)
             with threadpool_limits(1):
-                state = self.learn(data.take(part.train), labels, part.seed) if len(classes) > 1 else {}
+                people = data.people[part.train]
+                state = self.learn(data.take(part.train), labels, people, part.seed) if len(classes) > 1 else {}
             fits.append(Fitted(classes.tolist(), state))
         return fits
 

@@ -61,7 +61,7 @@ class Hog3d(ClassicModel):
         frames = arrays["histograms"].reshape(-1, arrays["histograms"].shape[-1]).astype(np.float64)
         return frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-9)
 
-    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+    def learn(self, arrays: Arrays, labels: np.ndarray, people: np.ndarray, seed: int) -> State:
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning
 

@@ -55,10 +55,10 @@ class LbpTop(SvmModel):
     def is_random(self) -> bool:
         return self.classifier == "forest"
 
-    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+    def learn(self, arrays: Arrays, labels: np.ndarray, people: np.ndarray, seed: int) -> State:
         if self.classifier == "forest":
             return grow_forest(flattened(arrays), labels, self.trees, seed)
-        return super().learn(arrays, labels, seed)
+        return super().learn(arrays, labels, people, seed)
 
     def probabilities(self, state: State, arrays: Arrays) -> np.ndarray:
         if self.classifier == "forest":

@@ -19,7 +19,7 @@ class Majority(ClassicModel):
     def is_random(self) -> bool:
         return False
 
-    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+    def learn(self, arrays: Arrays, labels: np.ndarray, people: np.ndarray, seed: int) -> State:
         return {"shares": np.bincount(labels) / len(labels)}
 
     def probabilities(self, state: State, arrays: Arrays) -> np.ndarray:

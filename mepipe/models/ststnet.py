@@ -19,6 +19,8 @@ class Ststnet(NeuralModel):
     )
 
     batch_size: int = 64
+    learning_rate: float = 1e-2
+    weight_decay: float = 0.1
     size: int = 28
     width: int = 16
     scale: Literal["standard", "levels"] = "standard"

@@ -38,7 +38,7 @@ class SvmModel(ClassicModel):
     def is_random(self) -> bool:
         return False
 
-    def learn(self, arrays: Arrays, labels: np.ndarray, seed: int) -> State:
+    def learn(self, arrays: Arrays, labels: np.ndarray, people: np.ndarray, seed: int) -> State:
         from sklearn.svm import SVC
 
         vectors, count = flattened(arrays), labels.max() + 1

@@ -1,0 +1,136 @@
+"""The descriptions of a sample that `recommended` compares. Each is views x (as it is, mirrored) x values."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mepipe.face.pose import Pose, rescaling
+from mepipe.face.template import INNER, MIRRORED, RIGID, SIDE, TEMPLATE
+from mepipe.features.record import CLIP, FLOW_IMAGE, STILL, Features, apex_index
+from mepipe.models.inputs import Flow, Input, resized, standardised
+
+GRID = 28
+
+
+def _unit(values: np.ndarray, floor: float = 1e-9) -> np.ndarray:
+    return (values / (np.sqrt((values**2).mean()) + floor)).ravel()
+
+
+def _blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
+    return np.array([cv2.GaussianBlur(plane, (0, 0), sigma) for plane in planes])
+
+
+def _shrunk(planes: np.ndarray, size: int) -> np.ndarray:
+    return np.concatenate([resized(plane, size) for plane in planes])
+
+
+def _window(size: int) -> np.ndarray:
+    """Less weight at the edges, where hair and background move."""
+    along = np.linspace(-0.5, 0.5, size)
+    return np.exp(-(along[:, None] ** 2 / 2 + along**2) / (2 * 0.35**2))
+
+
+def _without_head(planes: np.ndarray) -> list[np.ndarray]:
+    """Standardised flow less its affine part, which a turning head leaves behind; and its mirror image."""
+    y, x = np.mgrid[:GRID, :GRID].reshape(2, -1) / GRID - 0.5
+    basis, planes = np.stack([np.ones_like(x), x, y], 1), planes.astype(np.float64)
+    for plane in planes[:2]:
+        values, weights = plane.ravel(), np.ones_like(x)
+        for _ in range(5):  # least absolute deviations, so that the expression itself does not tilt the fit
+            rest = values - basis @ np.linalg.solve(basis.T @ (basis * weights[:, None]), basis.T @ (weights * values))
+            weights = 1 / (np.abs(rest) + 0.1)
+        plane[:] = (rest / (rest.std() + 1e-6)).reshape(GRID, GRID)
+    return [planes, planes[..., ::-1] * np.array([-1, 1, 1])[:, None, None]]
+
+
+def _directions(planes: np.ndarray) -> np.ndarray:
+    """How much moves each of eight ways near each place. Opposite movements do not cancel."""
+    angles = np.arange(8)[:, None, None] * np.pi / 4
+    along = np.maximum(np.cos(angles) * planes[0] + np.sin(angles) * planes[1], 0)
+    return _unit(np.sqrt(np.maximum(_shrunk(_blurred(along, 1.5), 10), 0)) * _window(10))
+
+
+def _weighted_mean(values: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    """Over frames, those near the apex counting most. It is steadier than the apex alone."""
+    return np.average(values, 0, (motion + 1e-6) ** 2)
+
+
+@dataclass(frozen=True)
+class FlowDirections(Input):
+    """Of the onset-to-apex flow, and of its fine detail."""
+
+    costly = True
+
+    def reads(self) -> tuple[str, ...]:
+        return ("flow",)
+
+    def kinds(self) -> tuple[str, ...]:
+        return CLIP, FLOW_IMAGE
+
+    def compute(self, features: Features) -> np.ndarray:
+        sides = _without_head(Flow(GRID).compute(features))
+        details = [side - _blurred(side, 4) for side in sides]
+        return np.array([list(map(_directions, view)) for view in (sides, details)], np.float32)
+
+
+@dataclass(frozen=True)
+class MeanFlow(Input):
+    """The sequence flow, averaged over the clip."""
+
+    costly = True
+
+    def reads(self) -> tuple[str, ...]:
+        return ("flow",)
+
+    def compute(self, features: Features) -> np.ndarray:
+        mean = standardised(Flow(GRID, steps=9, scale="pixels").compute(features).mean(0))
+        return np.array([[_unit(_shrunk(side * _window(GRID), 14)) for side in _without_head(mean)]], np.float32)
+
+
+@dataclass(frozen=True)
+class _OfFace(Input):
+    costly = True
+
+    def reads(self) -> tuple[str, ...]:
+        return ("align",)
+
+    def kinds(self) -> tuple[str, ...]:
+        return CLIP, STILL
+
+
+@dataclass(frozen=True)
+class Geometry(_OfFace):
+    """The landmarks' change from the onset, and their shape."""
+
+    def compute(self, features: Features) -> np.ndarray:
+        aligned = features("align")
+        shapes = np.array(
+            [Pose.fit(TEMPLATE[RIGID], each[RIGID]).inverse().apply(each) for each in aligned["landmarks"][:]]
+        )
+        shapes -= TEMPLATE
+        sides = [each[:, INNER] for each in (shapes, shapes[:, MIRRORED] * (-1, 1))]
+        means = [_weighted_mean(side, aligned["motion"][:]) for side in sides]
+        changes = [_unit(mean - side[0], floor=1) for mean, side in zip(means, sides, strict=True)]
+        return np.array([changes, [mean.ravel() for mean in means]], np.float32)
+
+
+@dataclass(frozen=True)
+class Appearance(_OfFace):
+    """The change of gradient histograms from the onset, and the histograms themselves."""
+
+    def compute(self, features: Features) -> np.ndarray:
+        from skimage.feature import hog
+
+        aligned = features("align")
+        frames, landmarks = aligned["frames"], aligned["landmarks"][:]
+        spread = np.linspace(0, len(frames) - 1, 12).round().astype(int)[2:]
+        chosen, histograms = [0, apex_index(features), *spread] if len(frames) > 1 else [0], []
+        for index in chosen:
+            inner = Pose.fit(TEMPLATE[INNER], landmarks[index, INNER]).after(rescaling(0.8))
+            face = cv2.cvtColor(
+                inner.after(Pose(1, SIDE / 8 + (SIDE / 8 + 2.5) * 1j)).crop(frames[index], 64), cv2.COLOR_RGB2GRAY
+            )
+            histograms.append([hog(side, 9, (8, 8), (2, 2)) for side in (face, face[:, ::-1])])
+        means = _weighted_mean(np.array(histograms), aligned["motion"][:][chosen])
+        return np.array([list(map(_unit, means - histograms[0])), means], np.float32)
