@@ -154,7 +154,6 @@ stages:
       - mepipe/report
     outs:
       - reports/index.html
-      - reports/assets
       - reports/figures
       - reports/tables
       - reports/faces: {push: false}

@@ -44,7 +44,7 @@ class ModelEntry(_Strict):
 
 
 class EvaluateSettings(_Strict):
-    resamples: int = Field(2000, ge=100, le=100_000)
+    resamples: int = Field(default=2000, ge=100, le=100_000)
 
 
 class ReportSettings(_Strict):

@@ -1,6 +1,7 @@
 """Running clips and folds in parallel: on this machine's cores, or on a Dask cluster with a shared disk."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -64,6 +65,8 @@ def run_jobs(
         return
     from joblib import Parallel, cpu_count, delayed
 
+    # joblib renews a worker that has grown, as one does by importing PyTorch. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     waiting = dict(enumerate(jobs))
     workers = compute.workers or cpu_count()
     for _ in range(TRIES):

@@ -1,7 +1,6 @@
 """The `align` stage."""
 
 import click
-
 from mepipe.stages.running import workspace_here
 
 

@@ -4,11 +4,24 @@ import errno
 from typing import Any
 
 import click
+from mepipe.stages import (
+    align,
+    evaluate,
+    flow,
+    inference,
+    ingest,
+    listings,
+    report,
+    residual,
+    spot,
+    tim,
+    train,
+    workspace,
+)
 
 from mepipe import __version__
 from mepipe.errors import InputError
 from mepipe.executor import use_one_thread_each
-from mepipe.stages import align, evaluate, flow, ingest, listings, residual, tim, train, workspace
 
 
 class _Commands(click.Group):
@@ -37,7 +50,7 @@ def main() -> None:
 
 for command in (
     *(workspace.init, ingest.ingest, align.align, tim.tim, flow.flow, residual.residual, train.train),
-    *(evaluate.evaluate,),
+    *(spot.spot, evaluate.evaluate, report.report, report.compare, inference.export, inference.predict),
     *(listings.models, listings.datasets, listings.protocols, workspace.doctor, workspace.gc, workspace.watch),
 ):
     main.add_command(command)

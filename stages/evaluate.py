@@ -1,7 +1,6 @@
 """The `evaluate` stage."""
 
 import click
-
 from mepipe.stages.running import workspace_here
 
 

@@ -1,7 +1,6 @@
 """The `flow` stage."""
 
 import click
-
 from mepipe.stages.running import workspace_here
 
 

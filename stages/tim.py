@@ -1,7 +1,6 @@
 """The `tim` stage."""
 
 import click
-
 from mepipe.stages.running import workspace_here
 
 

@@ -1,7 +1,6 @@
 """The `train` stage."""
 
 import click
-
 from mepipe.stages.running import workspace_here
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mepipe.datasets.planting import MOVEMENTS, Portrait, rise_and_fall, write_video
+from mepipe.datasets.planting import MOVEMENTS, Portrait, rise_and_fall
 from mepipe.face.finder import face_finder, grey
 from mepipe.face.model_file import landmark_model
 from mepipe.face.pose import Pose
 from mepipe.files import write_rows
 from mepipe.media.pictures import read_picture
+from mepipe.media.video import write_video
 
 SUBJECTS, TAKES, FRAMES, SIDE = 6, 2, 16, 256
 LABELS = {"surprise": "brow-raise", "negative": "frown", "positive": "smile"}
@@ -33,7 +34,9 @@ def demo_portrait(subject: int) -> Portrait:
     framing = face_finder(landmark_model()).detect(picture)[0].after(Pose(zoom, (1 - zoom) * 112 * (1 + 1j)))
     picture = framing.crop(picture, SIDE)
     plain = find_portrait(cv2.flip(picture, 1) if subject // 2 % 2 else picture)
-    reshaping = plain.pull([(point, *rng.normal(0, 2.5, 2)) for point in (4, 8, 12, 19, 24, 30)], reach=0.5)
+    reshaping = plain.pull(
+        [(point, rng.normal(0, 2.5), rng.normal(0, 2.5)) for point in (4, 8, 12, 19, 24, 30)], reach=0.5
+    )
     tinted = plain.render(reshaping, rng) * rng.uniform(0.8, 1.05, 3)
     return find_portrait(tinted.clip(0, 255).astype(np.uint8))
 
@@ -55,5 +58,5 @@ def write_demo(folder: Path) -> None:
                 rows.append(
                     {"path": f"s{subject + 1}_{label}_{take}.mp4", "subject": f"s{subject + 1}", "label": label}
                 )
-                write_video(folder / rows[-1]["path"], frames)
+                write_video(folder / rows[-1]["path"], ((index / 30, frame) for index, frame in enumerate(frames)))
     write_rows(folder / "clips.csv", ("path", "subject", "label"), rows)

@@ -1,8 +1,6 @@
 """Planting known facial motion, head sway and noise in a portrait: for the demo, the tests and the benchmarks."""
 
 from collections.abc import Iterable
-from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -57,18 +55,3 @@ class Portrait:
 def rise_and_fall(times: Any, onset: float, offset: float) -> Any:
     """0 outside the event, and 1 at its middle."""
     return np.sin(np.pi * np.clip((times - onset) / (offset - onset), 0, 1)) ** 2
-
-
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float = 30, quality: int = 14) -> None:
-    """H.264, on one thread so that the bytes repeat. Lower `quality` numbers lose less."""
-    import av
-
-    with av.open(str(path), "w") as container:
-        options = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
-        stream: Any = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        for index, frame in enumerate(frames):
-            if index == 0:
-                stream.height, stream.width = (size // 2 * 2 for size in frame.shape[:2])
-            even = np.ascontiguousarray(frame[: stream.height, : stream.width])
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
-        container.mux(stream.encode())

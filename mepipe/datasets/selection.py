@@ -1,7 +1,7 @@
 """Applying a protocol to the rows, and checking the result against what was published."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mepipe.datasets.names import loose
@@ -50,7 +50,7 @@ def relabel(rows: list[Row], name: str) -> None:
                 row.note(row.dropped)
 
 
-def differences(samples: list[Mapping[str, str]], protocol: Protocol, releases: set[str]) -> list[str]:
+def differences(samples: Sequence[Mapping[str, str]], protocol: Protocol, releases: set[str]) -> list[str]:
     """How the used samples depart from the published ones, for each release in the run."""
     if not protocol.counts:
         return []

@@ -51,7 +51,7 @@ def summarise(predictions: Mapping[str, Rows], people: Mapping[str, str], classe
     bootstrap = Bootstrap(units, truth, predicted, len(classes), resamples)
     datasets = _groups([row["dataset"] for row in tested])
     subjects = _groups([row["subject"] and f"{row['dataset']}/{row['subject']}" for row in tested])
-    models = {}
+    models: dict[str, dict[str, Any]] = {}
     for model, rows in predictions.items():
         seeds = predicted[model]
         whole = _matrices(truth, seeds, len(classes))

@@ -55,9 +55,15 @@ def _tracker_from_later_frames(finder: FaceFinder, frames: Frames, first: Frame)
 
 
 def align_clip(
-    finder: FaceFinder, frames: Frames, *, side: int = SIDE, cropped: bool = False, remove_head_motion: bool = True
+    finder: FaceFinder,
+    frames: Frames,
+    *,
+    side: int = SIDE,
+    cropped: bool = False,
+    remove_head_motion: bool = True,
+    near: Pose | None = None,
 ) -> Aligned:
-    """Crop every frame in which the clip's face shows. `frames` may be called more than once."""
+    """Crop every frame in which the face shows. `frames` may be called again; `near` picks one of several faces."""
     stream, dropped = frames(), []
     for first in stream:
         if not is_blank(first.pixels):
@@ -65,10 +71,10 @@ def align_clip(
         dropped.append(first.number)
     else:
         raise SampleError("every frame is blank")
-    face = _first_face(finder, first.pixels, cropped)
+    face = finder.settle(first.pixels, near) if near else _first_face(finder, first.pixels, cropped)
     tracker = HeadTracker(finder, first.pixels, face) if face else _tracker_from_later_frames(finder, frames, first)
     fixed, to_tracked = tracker.pose, rescaling(SIDE / side)
-    crops, facts = bytearray(), []  # grows in place, where stacking a list would need the memory twice
+    crops, facts = bytearray(), list[tuple]()  # grows in place, where stacking a list would need the memory twice
     for frame in chain([first], stream):
         limits.check_clip_length(len(facts) + len(dropped) + 1)
         sighting = tracker.follow(frame.pixels)

@@ -20,7 +20,7 @@ def _integers(content: np.ndarray, at: int, count: int) -> tuple[np.ndarray, int
     for index in range(count):
         control, value = content[at], 0
         for byte in range(control & 15):
-            value |= np.int64(content[at + 1 + byte]) << (8 * byte)
+            value |= int(content[at + 1 + byte]) << (8 * byte)
         values[index] = -value if control & 128 else value
         at += 1 + (control & 15)
     return values, at

@@ -7,6 +7,7 @@ import numpy as np
 from mepipe.errors import SampleError
 from mepipe.face.alignment import align_clip, align_still
 from mepipe.face.finder import face_finder
+from mepipe.face.pose import Pose
 from mepipe.features.record import Record
 from mepipe.features.settings import AlignSettings
 from mepipe.media.source import Source
@@ -24,7 +25,9 @@ UNITS = {
 }
 
 
-def aligned_record(source: Source, apex: int | None, cropped: bool, settings: AlignSettings, model: Path) -> Record:
+def aligned_record(
+    source: Source, apex: int | None, cropped: bool, settings: AlignSettings, model: Path, near: Pose | None = None
+) -> Record:
     """`apex` is the annotated frame number, if there is one."""
     finder = face_finder(model)
     if source.is_still:
@@ -32,7 +35,9 @@ def aligned_record(source: Source, apex: int | None, cropped: bool, settings: Al
         curve, index = np.zeros(1, np.float32), 0
     else:
         steady = settings.remove_head_motion
-        aligned = align_clip(finder, source.frames, side=settings.size, cropped=cropped, remove_head_motion=steady)
+        aligned = align_clip(
+            finder, source.frames, side=settings.size, cropped=cropped, remove_head_motion=steady, near=near
+        )
         curve = motion_curve(aligned.frames, aligned.landmarks)
         if apex is None:
             index = find_apex(aligned.frames, aligned.landmarks, curve, settings.apex)

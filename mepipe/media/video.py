@@ -1,7 +1,8 @@
 """Video files through PyAV: frames counted as decoded, times from timestamps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -132,3 +133,19 @@ def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[
                 f"the video is short or damaged: expected {max(expected, first, number + 1)} frames, found {number}; "
                 "copy it again, or correct the frame numbers"
             )
+
+
+def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], quality: int = 14) -> None:
+    """MP4 with H.264, from (seconds, RGB picture) pairs. On one thread, so that the bytes repeat."""
+    tick = Fraction(1, 90_000)
+    with av.open(f"file:{path.absolute()}", "w", format="mp4") as container:
+        stream: Any = container.add_stream("libx264", 30, {"crf": str(quality), "preset": "veryfast", "threads": "1"})
+        stream.codec_context.time_base, stamp = tick, -1
+        for seconds, picture in frames:
+            if stamp < 0:
+                stream.height, stream.width = (size // 2 * 2 for size in picture.shape[:2])
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture[: stream.height, : stream.width]), "rgb24")
+            stamp = max(round(seconds / tick), stamp + 1)
+            frame.pts, frame.time_base = stamp, tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

@@ -77,5 +77,5 @@ class BackboneModel(NeuralModel):
     def load_pretrained(self, network: nn.Module) -> None:
         for encoder in network.modules() if self.pretrained or self.weights else ():
             if isinstance(encoder, Encoder):
-                options = {"weights": self.weights, "in_chans": encoder.channels, "num_classes": 0}
+                options: dict[str, Any] = {"weights": self.weights, "in_chans": encoder.channels, "num_classes": 0}
                 encoder.body.load_state_dict(timm_model(self.backbone, pretrained=True, **options).state_dict())

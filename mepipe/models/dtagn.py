@@ -1,6 +1,7 @@
 """The deep temporal appearance and geometry networks, alone and joined."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -102,7 +103,7 @@ class Dtagn(NeuralModel):
         joint = Phase(
             self.joint_epochs,
             self.learning_rate / 10,
-            lambda *a: self.loss(*a, joint=0.1),
+            partial(self.loss, joint=0.1),
             ("frames.top", "points.top"),
         )
         return super().phases() + ([joint] if self.streams == "joint" else [])

@@ -53,8 +53,17 @@ class Network(nn.Module):
 class DualChannel(BackboneModel):
     source = "Chen, Zhao, Luo and Qiu, Micro-expression recognition with dual-channel dynamic and static features"
     paper = dict(
-        {"backbone": "rexnet_100.nav_in1k", "pretrained": True, "size": 224, "sparse_scale": 1.0, "optimiser": "adamp"},
-        **{"epochs": 100, "learning_rate": 1e-3, "mixed_precision": True, "grey": 0.1, "jitter": 0.2, "shift": 0.0},
+        backbone="rexnet_100.nav_in1k",
+        pretrained=True,
+        size=224,
+        sparse_scale=1.0,
+        optimiser="adamp",
+        epochs=100,
+        learning_rate=1e-3,
+        mixed_precision=True,
+        grey=0.1,
+        jitter=0.2,
+        shift=0.0,
     )
 
     epochs: int = 40

@@ -29,8 +29,14 @@ class Elrcn(BackboneModel):
     source = "Khor, See, Phan and Lin 2018, Enriched long-term recurrent convolutional network"
     paper = dict(
         PLAIN_ADAM,
-        **{"backbone": "vgg16.tv_in1k", "pretrained": True, "size": 224, "hidden": 3000},
-        **{"epochs": 100, "batch_size": 8, "learning_rate": 1e-5, "mixed_precision": True},
+        backbone="vgg16.tv_in1k",
+        pretrained=True,
+        size=224,
+        hidden=3000,
+        epochs=100,
+        batch_size=8,
+        learning_rate=1e-5,
+        mixed_precision=True,
     )
 
     epochs: int = 15

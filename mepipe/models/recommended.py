@@ -21,7 +21,7 @@ MOST_AT_ONCE = 3000  # a larger training set is cut into parts whose answers are
 INPUTS = {"directions": FlowDirections(), "mean_flow": MeanFlow(), "geometry": Geometry(), "appearance": Appearance()}
 USES = {"flow": ("directions",), "clips": tuple(INPUTS), "stills": ("geometry", "appearance")}
 # Weights of the views, in the order of the inputs. A change comes before the shape or look itself.
-MIXES = {
+MIXES: dict[str, list[tuple[float, ...]]] = {
     "flow": [(1, 1)],
     "stills": [(0, 1, 0, 1), (0, 1, 0, 3)],
     "clips": [(1, 1, 0, 0, 0, 0, 0), (1, 1, 2, 1, 0, 1, 0), (0.5, 0.5, 1, 1, 1, 1, 1), (0, 0, 1, 1, 1, 1, 1)],
@@ -113,5 +113,5 @@ class Recommended(ClassicModel):
         names, scores = USES[self._uses], np.zeros(())
         for rows in (slice(start, start + MOST_AT_ONCE) for start in range(0, len(state["duals"]), MOST_AT_ONCE)):
             views = zip(state["mix"], _views(arrays, names), _views(state, names, rows), state["spreads"], strict=True)
-            scores = scores + sum(weight * _kernel(*view) for weight, *view in views if weight) @ state["duals"][rows]
+            scores = scores + sum(w * _kernel(new, known, s) for w, new, known, s in views if w) @ state["duals"][rows]
         return _softmax(scores)

@@ -36,8 +36,16 @@ class Transfer(BackboneModel):
     source = f"{THESIS}; Peng et al. 2018, From macro to micro expression recognition"
     paper = dict(
         PLAIN_ADAM,
-        **{"backbone": "vgg16.tv_in1k", "pretrained": True, "size": 224, "head": "lstm", "hidden": 1024},
-        **{"epochs": 50, "batch_size": 8, "learning_rate": 1e-5, "mixed_precision": True, "balance": "oversample"},
+        backbone="vgg16.tv_in1k",
+        pretrained=True,
+        size=224,
+        head="lstm",
+        hidden=1024,
+        epochs=50,
+        batch_size=8,
+        learning_rate=1e-5,
+        mixed_precision=True,
+        balance="oversample",
     )
 
     pictures: Literal["flow", "frames"] = "flow"

@@ -68,8 +68,16 @@ class Network(nn.Module):
 class VggFusion(NeuralModel):
     source = "Chen, Xue, Xu, Shi and He, facial expression recognition by fusing VGG-16's features"
     paper = dict(
-        {"size": 224, "width": 64, "side_width": 128, "pretrained": True, "epochs": 40, "batch_size": 128},
-        **{"optimiser": "sgd", "learning_rate": 0.01, "weight_decay": 5e-4, "mixed_precision": True},
+        size=224,
+        width=64,
+        side_width=128,
+        pretrained=True,
+        epochs=40,
+        batch_size=128,
+        optimiser="sgd",
+        learning_rate=0.01,
+        weight_decay=5e-4,
+        mixed_precision=True,
     )
 
     epochs: int = 25

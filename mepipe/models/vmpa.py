@@ -77,8 +77,15 @@ class Vmpa(BackboneModel):
     source = "ConvNeXt with valence-arousal manifold prototype alignment (VMPA), a paper in Russian"
     reported = ("affect", "manifold")
     paper = dict(
-        {"backbone": "convnext_small.fb_in1k", "pretrained": True, "size": 224, "projection": 512},
-        **{"epochs": 20, "batch_size": 128, "learning_rate": 5e-5, "mixed_precision": True, "shift": 0.0},
+        backbone="convnext_small.fb_in1k",
+        pretrained=True,
+        size=224,
+        projection=512,
+        epochs=20,
+        batch_size=128,
+        learning_rate=5e-5,
+        mixed_precision=True,
+        shift=0.0,
     )
 
     epochs: int = 25

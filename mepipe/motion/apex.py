@@ -14,7 +14,7 @@ def _expression_mask(landmarks: np.ndarray, side: int) -> np.ndarray:
     mask = np.zeros((GRID, GRID), np.uint8)
     mouth = points[MOUTH]
     outline = np.vstack([points[INNER], points[BROWS] - (0, 0.2 * unit), 1.6 * mouth - 0.6 * mouth.mean(0)])
-    chin = mouth.mean(0) + (0, 0.45 * unit)
+    chin = mouth.mean(0) + np.array([0, 0.45 * unit])
     cv2.fillConvexPoly(mask, cv2.convexHull(np.vstack([outline, chin]).round().astype(np.int32)), (1,))
     for eye in EYES:
         x, y = points[eye].mean(0).round().astype(int).tolist()

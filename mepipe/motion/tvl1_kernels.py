@@ -136,7 +136,7 @@ def median_filter(state: np.ndarray, pitch: int, field: int, height: int, width:
 
 
 @njit(forceinline=True)
-def _primal_row(state: np.ndarray, pitch: int, row: int, width: int, limit: float, theta: float, change: Any) -> Any:
+def _primal_row(state: np.ndarray, pitch: int, row: int, width: int, limit: Any, theta: Any, change: Any) -> Any:
     above = FIELDS * pitch
     for at in range(row, row + width, WIDTH):
         u, v = load(state, at + U * pitch), load(state, at + V * pitch)
@@ -169,9 +169,7 @@ def _dual_row(state: np.ndarray, pitch: int, row: int, width: int, below: int, r
 
 
 @kernel
-def _sweep(
-    state: np.ndarray, pitch: int, shape: Any, steps: int, limit: float, theta: float, rates: np.ndarray
-) -> float:
+def _sweep(state: np.ndarray, pitch: int, shape: Any, steps: int, limit: Any, theta: Any, rates: np.ndarray) -> float:
     """Several steps in one pass, each a row behind the one before. Returns the last step's squared change."""
     height, width = shape
     stride, rate = FIELDS * pitch, rates[0]

@@ -1,16 +1,12 @@
 """From the `models` section of the parameters to checked models."""
 
-import dataclasses
 import math
 from itertools import product
 from pathlib import Path
-from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from mepipe.config import ModelEntry, explain
-from mepipe.errors import InputError, unknown
-from mepipe.models.base import Model
+from mepipe.config import ModelEntry
+from mepipe.errors import InputError
+from mepipe.models.checking import checked_model
 from mepipe.models.registry import find_model
 from mepipe.pipeline.workspace import Workspace
 from mepipe.store.hashing import digest, digest_file, source_digest
@@ -18,16 +14,6 @@ from mepipe.training.folds import Choice
 from mepipe.training.runner import FILE_SETTINGS
 
 MOST_CANDIDATES = 1000
-
-
-def checked_model(model_class: type[Model], settings: dict[str, Any], where: str) -> Model:
-    names = [field.name for field in dataclasses.fields(model_class)]
-    if wrong := [name for name in settings if name not in names]:
-        raise InputError(f"{where}: {unknown('setting', wrong[0], names) if names else 'this model has no settings'}")
-    try:
-        return TypeAdapter(model_class).validate_python(settings)
-    except ValidationError as error:
-        raise InputError(explain(error, f"{where}.")) from None
 
 
 def named_files(entry: ModelEntry, workspace: Workspace) -> list[Path]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mepipe.console import say
+from mepipe.datasets.protocols import PROTOCOLS
 from mepipe.errors import InputError
 from mepipe.evaluation.summary import headline, summarise
 from mepipe.files import read_json, read_rows, replacing_folder, write_bytes, write_json, write_rows
@@ -17,6 +18,14 @@ def finished_run(workspace: Workspace, name: str) -> dict[str, Any]:
         raise InputError(f"{name} has no finished run on the current samples, so no score. Run `mepipe train {name}`.")
     del run["cache_keys"]
     return run
+
+
+def score_context(workspace: Workspace) -> dict[str, Any]:
+    """What must travel with every score."""
+    audit = workspace.audit
+    lost = PROTOCOLS[audit["protocol"]].counts and len(workspace.usable) < audit["used"]
+    partial = bool(audit["partial"] or audit["differences"] or lost)
+    return {"protocol": audit["protocol"], "synthetic": audit["synthetic"], "partial": partial}
 
 
 def evaluate(workspace: Workspace) -> None:
@@ -38,8 +47,7 @@ def evaluate(workspace: Workspace) -> None:
             if run["curve"]:
                 points = ({"epoch": epoch, "loss": loss} for epoch, (loss, *_) in enumerate(run["curve"], 1))
                 write_rows(curves / f"{name}.csv", ("epoch", "loss"), points)
-    context = {"protocol": audit["protocol"], "synthetic": audit["synthetic"]}
-    context["partial"] = bool(audit["partial"] or audit["differences"])
+    context = score_context(workspace)
     metrics = {n: headline(model) | {"preset": runs[n]["preset"]} | context for n, model in results["models"].items()}
     write_json(reports / "results.json", results)
     write_json(reports / "metrics.json", metrics)

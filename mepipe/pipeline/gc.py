@@ -7,7 +7,7 @@ from pathlib import Path
 from mepipe.files import PARTIAL, read_json
 from mepipe.pipeline.workspace import Workspace
 
-KINDS = ("features", "inputs", "folds", "motion", "faces", "figures")
+KINDS = ("features", "inputs", "folds", "motion", "faces")
 _KEY = re.compile(r"[0-9a-f]{32}")
 
 
@@ -17,9 +17,7 @@ def keys_in_use(workspace: Workspace) -> set[str]:
     }
     for path in (*workspace.data.glob("runs/*/run.json"), *workspace.data.glob("spot/results.json")):
         used.update(read_json(path).get("cache_keys", ()))
-    for path in workspace.reports.glob("assets/cache_keys.json"):
-        used.update(read_json(path))
-    return used
+    return used | {path.stem for path in workspace.reports.glob("faces/*.js")}
 
 
 def collect_garbage(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:

@@ -144,7 +144,7 @@ def ingest(workspace: Workspace) -> None:
     samples = [as_cells(row, base) for row in rows]
     used = [sample for sample in samples if sample["status"] == "used"]
     videos = long_videos(listed, database, base)
-    audit = _describe(workspace, rows, protocol, used) | {"long_videos": len(videos), "stopped": True}
+    audit: dict[str, Any] = _describe(workspace, rows, protocol, used) | {"long_videos": len(videos), "stopped": True}
     write_rows(workspace.data / "samples.csv", COLUMNS, samples)
     write_rows(workspace.data / "videos.csv", VIDEO_COLUMNS, videos)
     _tell(audit)

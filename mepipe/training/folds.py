@@ -86,7 +86,7 @@ def fit_parts(
         blind = [part._replace(watched=None) for part in parts]
         scores = [_inner_scores(model, table.data_for(model), blind, inner_folds, run) for model in choice.candidates]
         winners = np.argmax(scores, 0)
-    results = {}
+    results: dict[int, tuple[Model, Fitted]] = {}
     for winner in np.unique(winners):
         model, numbers = choice.candidates[winner], np.flatnonzero(winners == winner)
         fits = model.fit(table.data_for(model), [parts[number] for number in numbers], run)

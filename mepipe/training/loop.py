@@ -193,7 +193,7 @@ def _cohort_size(model: "NeuralModel", data: Data, sampler: Sampler, run: Run) -
 
 def train_networks(model: "NeuralModel", data: Data, parts: list[Part], run: Run) -> list[Fitted]:
     samplers = [Sampler(data, part, model.batch_size, model.balance, model.train_fraction) for part in parts]
-    alike, fitted = defaultdict(list), {}
+    alike, fitted = defaultdict(list), dict[int, Fitted]()
     for number, sampler in enumerate(samplers):
         alike[sampler.shape].append(number)
     with repeatable():

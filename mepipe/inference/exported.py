@@ -1,0 +1,150 @@
+"""An exported model, applied to new recordings through the pipeline's own functions."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from mepipe.errors import InputError, SampleError
+from mepipe.face.finder import face_finder
+from mepipe.face.model_file import landmark_model
+from mepipe.face.pose import Pose
+from mepipe.face.template import FACE_WIDTH
+from mepipe.features.aligned import aligned_record
+from mepipe.features.flows import flow_picture_record, flow_record
+from mepipe.features.record import CLIP, FLOW_IMAGE, STILL, Features, apex_index
+from mepipe.features.resampled import resampled_record
+from mepipe.features.residuals import residual_record
+from mepipe.features.settings import Preprocessing
+from mepipe.inference.model_file import read_model_file
+from mepipe.media.source import Source
+from mepipe.models.base import Model
+from mepipe.models.checking import checked_model
+from mepipe.models.registry import find_model
+from mepipe.training.data import Fitted
+
+PathLike = str | os.PathLike[str]
+FILLS = 0.55  # of its picture's width, a face that counts as cropped
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    probabilities: dict[str, float]
+    apex: int | None = None  # the frame's number, for a clip
+    apex_s: float | None = None
+    affect: dict[str, float] = field(default_factory=dict)  # valence and arousal, from a model that learnt them
+
+
+@dataclass(frozen=True)
+class ExportedModel:
+    model: Model
+    fitted: Fitted
+    preprocessing: Preprocessing
+    description: Mapping[str, Any]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.fitted.classes
+
+    @property
+    def score(self) -> Mapping[str, Any]:
+        """From cross-validation on the training data."""
+        return self.description["score"]
+
+    def _kind(self, source: Source) -> str:
+        if not source.path.exists():
+            raise SampleError("it does not exist")
+        if self.description["kinds"] == [FLOW_IMAGE]:
+            if not source.is_still:
+                raise SampleError("this model learnt from ready-made flow pictures, and takes only those")
+            return FLOW_IMAGE
+        if source.is_still and any(STILL not in each.kinds() for each in self.model.inputs().values()):
+            raise SampleError("this model needs motion; give a video or a folder of frames")
+        return STILL if source.is_still else CLIP
+
+    def _is_cropped(self, source: Source) -> bool:
+        """A model that learnt from crops takes a picture for one, unless the face is a small part of it."""
+        if not self.description["cropped"]:
+            return False
+        picture = next(source.frames()).pixels
+        faces = face_finder(landmark_model()).detect(picture)
+        return not faces or abs(faces[0].turn) * FACE_WIDTH > FILLS * picture.shape[1]
+
+    def features(
+        self, source: Source, apex: int | None = None, cropped: bool | None = None, near: Pose | None = None
+    ) -> Features:
+        """The features that the pipeline would store, each computed when first asked for."""
+        settings, kind = self.preprocessing, self._kind(source)
+
+        @cache
+        def feature(name: str) -> Mapping[str, np.ndarray]:
+            if kind == FLOW_IMAGE:
+                return flow_picture_record(source.path).arrays
+            if name == "align":
+                is_cropped = self._is_cropped(source) if cropped is None else cropped
+                return aligned_record(source, apex, is_cropped, settings.align, landmark_model(), near).arrays
+            if name == "flow":
+                return flow_record(feature, settings.flow, settings.tim.length).arrays
+            if name == "residual":
+                return residual_record(feature, settings.residual).arrays
+            return resampled_record(feature, replace(settings.tim, length=int(name.removeprefix("tim/")))).arrays
+
+        return feature
+
+    def classify(self, features: Features) -> Prediction:
+        arrays = {name: source.compute(features)[None] for name, source in self.model.inputs().items()}
+        try:
+            outputs = self.model.predict(self.fitted, arrays, np.zeros(1, int))
+        except (KeyError, IndexError, ValueError, RuntimeError) as error:
+            raise InputError(f"The stored weights do not fit the model ({error}). Export it again.") from None
+        shares = dict(zip(self.classes, outputs["probabilities"][0].tolist(), strict=True))
+        rated = "affect" in outputs and "valence" in self.score
+        affect = dict(zip(("valence", "arousal"), outputs["affect"][0].tolist(), strict=True)) if rated else {}
+        return Prediction(max(shares, key=shares.__getitem__), shares, affect=affect)
+
+    def predict(
+        self,
+        path: PathLike,
+        *,
+        onset: int | None = None,
+        apex: int | None = None,
+        offset: int | None = None,
+        fps: float | None = None,
+        cropped: bool | None = None,
+    ) -> Prediction:
+        """Classify a video, a folder of frames or a still. Raises `InputError` if it cannot be used.
+
+        Frame numbers are as in a manifest. Without them, the whole clip is taken and its apex is found.
+        """
+        given = [number for number in (onset, apex, offset) if number is not None]
+        if given != sorted(given):
+            raise SampleError("onset, apex and offset must be in that order")
+        source = Source(Path(path), onset, offset, fps)
+        features = self.features(source, apex, cropped)
+        if source.is_still:
+            features("flow" if self._kind(source) == FLOW_IMAGE else "align")  # a bad file fails for any model
+            return self.classify(features)
+        number, seconds = (features("align")[name][apex_index(features)] for name in ("numbers", "seconds"))
+        return replace(self.classify(features), apex=int(number), apex_s=None if np.isnan(seconds) else float(seconds))
+
+
+def load_model(file: PathLike, *, code: PathLike | None = None) -> ExportedModel:
+    """Open a file from `mepipe export`. No code in it is run: a model of your own needs its Python file as `code`."""
+    description, state = read_model_file(Path(file))
+    try:
+        if not description["model"] and code is None:
+            raise InputError(f"{file} holds a user's own model. Give its Python file as `code` (--code).")
+        found = find_model(description["model"], Path(code) if code and not description["model"] else None)
+        model = checked_model(found.model_class, description["settings"], str(file))
+        preprocessing = TypeAdapter(Preprocessing).validate_python(description["preprocessing"])
+        description["kinds"], description["cropped"] = list(description["kinds"]), bool(description["cropped"])
+        description["score"] = dict(description["score"])
+        return ExportedModel(model, Fitted(list(map(str, description["classes"])), state), preprocessing, description)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{file} has a damaged description ({error}). Export it again.") from None

@@ -1,0 +1,107 @@
+"""The pictures that the papers show of their models."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from mepipe.face.template import TEMPLATE
+from mepipe.report.figures import Models, short
+from mepipe.report.style import COLOURS, line_style, new_figure
+
+MOST_POINTS = 2000
+
+
+def _filters(weights: np.ndarray) -> Figure:
+    """Filters run across, and each has one square for each input frame."""
+    count, frames, side, _ = weights.shape
+    across = min(count, 16)
+    sheet = np.full((-(-count // across) * (frames * (side + 1) + 2), across * (side + 1)), np.nan)
+    for number, frame in np.ndindex(count, frames):
+        top, left = number // across * (frames * (side + 1) + 2) + frame * (side + 1), number % across * (side + 1)
+        sheet[top : top + side, left : left + side] = weights[number, frame] / (np.abs(weights[number]).max() + 1e-9)
+    figure = new_figure(5, 0.2 + 5 * sheet.shape[0] / sheet.shape[1])
+    axes = figure.subplots()
+    axes.imshow(sheet, cmap="gray", vmin=-1, vmax=1, interpolation="none")
+    axes.set_axis_off()
+    return figure
+
+
+def _landmarks(weights: np.ndarray) -> Figure:
+    figure, top = new_figure(5, 3.4), np.argsort(-weights)[:10]
+    axes = figure.subplots()
+    axes.plot(*TEMPLATE.T, "o", color="#aaaaaa", markersize=3)
+    axes.plot(*TEMPLATE[top].T, "D", color=COLOURS[5], markersize=6)
+    axes.set(aspect="equal", ylim=(225, 15))
+    axes.set_axis_off()
+    return figure
+
+
+def _fusion(coarse: np.ndarray, fine: np.ndarray) -> Figure:
+    figure = new_figure(5, 2.6)
+    left, right = figure.subplots(1, 2, width_ratios=(1, 2))
+    left.bar(["frame\n(alpha)", "residual\n(beta)"], coarse, color=COLOURS[:2])
+    left.set_title("Coarse", size=9)
+    right.hist(list(fine), 15, color=COLOURS[:2], label=["static (lambda)", "dynamic (gamma)"])
+    right.set(xlabel="Weight", ylabel="Features")
+    right.set_title("Fine", size=9)
+    right.legend()
+    return figure
+
+
+def _radar(models: Models, classes: list[str]) -> Figure:
+    figure, angles = new_figure(5, 4), np.linspace(0, 2 * np.pi, len(classes) + 1)
+    axes, lines = figure.add_subplot(polar=True), []
+    for number, model in enumerate(models.values()):
+        lines += axes.plot(angles, np.resize(model["classes"]["recall"], len(angles)), **line_style(number))
+    axes.set_xticks(angles[:-1], list(map(short, classes)))
+    axes.set_ylim(0, 1)
+    axes.tick_params(axis="x", pad=12)
+    figure.legend(lines, list(map(short, models)), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _affect(rows: list[dict[str, str]], classes: list[str]) -> Figure:
+    rows = rows[:: -(-len(rows) // MOST_POINTS)]
+    panels = {"True": "", "Predicted": "predicted_", "Manifold": "manifold_"}
+    if not any(row["valence"] for row in rows):  # with no ratings the head has learnt nothing
+        panels = {"Manifold (the data has no ratings)": "manifold_"}
+    figure, marks = new_figure(5, 3 if len(panels) > 1 else 4), list[Any]()
+    for axes, (title, prefix) in zip(
+        figure.subplots(1, len(panels), squeeze=False, sharey=True)[0], panels.items(), strict=True
+    ):
+        marks = []
+        for number, label in enumerate(classes):
+            own = [
+                [r[f"{prefix}{axis}"] or "nan" for axis in ("valence", "arousal")] for r in rows if r["label"] == label
+            ]
+            style = line_style(number) | {
+                "linestyle": "",
+                "markersize": 2.5,
+                "fillstyle": "full" if number < 7 else "none",
+            }
+            marks += axes.plot(*np.array(own, float).reshape(-1, 2).T, **style)
+        axes.set(xlim=(-1, 1), ylim=(-1, 1), aspect="equal", xlabel="Valence")
+        axes.set_title(title, size=9)
+    figure.axes[0].set_ylabel("Arousal")
+    figure.legend(marks, list(map(short, classes)), loc="outside lower center", ncols=4, markerscale=2)
+    return figure
+
+
+def paper_figures(results: Mapping[str, Any], predictions: Mapping[str, list]) -> Iterator[tuple[str, str, Figure]]:
+    """File name, caption and figure. Weights are those of the first fold."""
+    classes, rated = results["classes"], {}
+    for name, model in results["models"].items():
+        views = {key: np.array(values) for key, values in model["run"]["views"].items()}
+        if "filters" in views:
+            yield f"filters-{name}", f"{name}: first-layer filters, a row per input frame", _filters(views["filters"])
+        if "landmark_weights" in views:
+            yield f"landmarks-{name}", f"{name}: the ten weightiest landmarks", _landmarks(views["landmark_weights"])
+        if "fine_fusion" in views:
+            yield f"fusion-{name}", f"{name}: fusion weights", _fusion(views["coarse_fusion"], views["fine_fusion"])
+        if "manifold_valence" in predictions[name][0]:
+            rated[name] = model
+            yield f"affect-{name}", f"{name}: valence and arousal by class", _affect(predictions[name], classes)
+    if rated:
+        yield "recall-radar", "Recall by class", _radar(rated, classes)

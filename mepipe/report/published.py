@@ -1,0 +1,39 @@
+"""What others published: scores by protocol, and the works to cite."""
+
+NO_EPOCHS, FIXED, ON_TEST = "no epochs", "fixed in advance", "chosen on the test subject"
+# Method, UF1, and how the released code chooses the epoch.
+SCORES = {
+    "megc2019": [
+        ("LBP-TOP (organisers)", 0.5882, NO_EPOCHS),
+        ("Bi-WOOF", 0.6296, NO_EPOCHS),
+        ("OFF-ApexNet", 0.7196, "unknown"),
+        ("STSTNet", 0.7353, FIXED),
+        ("SSSNet", 0.7394, FIXED),
+        ("EMR", 0.7885, f"{ON_TEST}, in the code that appears to be its own"),
+        ("HTNet", 0.8603, ON_TEST),
+    ]
+}
+
+PREPROCESSING = [
+    "King 2009, Dlib-ml; Kazemi and Sullivan 2014, One millisecond face alignment (landmarks)",
+    "Zhou, Zhao and Pietikäinen 2011, Towards a practical lipreading system (TIM)",
+    "Zach, Pock and Bischof 2007, A duality based approach for realtime TV-L1 optical flow",
+]
+DATASETS = {
+    "casme": "Yan et al. 2013, CASME",
+    "casme2": "Yan et al. 2014, CASME II",
+    "casme3": "Li et al. 2023, CAS(ME)^3",
+    "casme-sq": "Qu et al. 2018, CAS(ME)^2",
+    "samm": "Davison et al. 2018, SAMM",
+    "samm-lv": "Yap, Kendrick and Yap 2020, SAMM Long Videos",
+    "smic": "Li et al. 2013, SMIC",
+    "mmew": "Ben et al. 2022, MMEW",
+    "ckplus": "Lucey et al. 2010, the Extended Cohn-Kanade dataset",
+    "oulu": "Zhao et al. 2011, Oulu-CASIA",
+    "mmi": "Pantic et al. 2005, MMI",
+    "pedfe": "Miolla, Cardaioli and Scarpazza, PEDFE, doi 10.3758/s13428-022-01914-4",
+    "fer2013": "Goodfellow et al. 2013, FER2013",
+    "rafdb": "Li, Deng and Du 2017, RAF-DB",
+    "affectnet": "Mollahosseini, Hasani and Mahoor 2019, AffectNet",
+    "sfew": "Dhall et al. 2011, SFEW",
+}

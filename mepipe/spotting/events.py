@@ -1,0 +1,103 @@
+"""Events in a trace: a part of the face moves away from its resting place, and comes back."""
+
+import warnings
+from bisect import bisect
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.signal import find_peaks, peak_widths
+
+from mepipe.spotting.follow import Trace
+from mepipe.spotting.regions import REGION_OF
+from mepipe.spotting.settings import SpotSettings
+
+RATE = 60  # samples a second, whatever the camera's
+SMOOTHING = 0.025  # seconds
+OVER_NOISE = 7  # an event's least size, in its site's own jitter
+BRIEF = 0.5  # seconds; a longer event must be larger, since drift also grows with time
+BLINK = 1.5  # the eyes moving this much more than a site near them explains that site's movement
+_WAYS = np.stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)], 1)
+_EYES = np.flatnonzero(REGION_OF == "eyes")
+
+
+class Event(NamedTuple):
+    onset_s: float
+    apex_s: float
+    offset_s: float
+    score: float  # movement in face widths
+    region: str
+    onset: int = 0  # frame numbers
+    apex: int = 0
+    offset: int = 0
+
+
+def site_paths(seconds: np.ndarray, steps: np.ndarray) -> Iterator[np.ndarray]:
+    """Each site's position over one stretch, samples x (x, y)."""
+    grid = np.arange(seconds[0], seconds[-1] + 1e-9, 1 / RATE)
+    for site in range(steps.shape[1]):
+        path = steps[:, site].cumsum(0, np.float64)
+        yield gaussian_filter1d(
+            np.stack([np.interp(grid, seconds, axis) for axis in path.T], 1), SMOOTHING * RATE, 0, mode="nearest"
+        )
+
+
+def from_rest(path: np.ndarray, longest: float) -> np.ndarray:
+    """The path less its running median. Before and after a recording, the face is taken to rest as at its ends."""
+    size = round(2 * longest * RATE) | 1
+    return path - np.stack([median_filter(axis, size, mode="nearest") for axis in path.T], 1)
+
+
+def _bumps(path: np.ndarray, settings: SpotSettings) -> Iterator[tuple[float, float, float, float]]:
+    """Onset, apex and offset in samples, and the size."""
+    lag, away = round(0.15 * RATE), from_rest(path, settings.longest)
+    for way in _WAYS:
+        along = path @ way
+        jitter = np.median(np.abs(along[lag:] - along[:-lag])) if len(along) > 20 * lag else 0
+        least = max(settings.threshold, min(OVER_NOISE * jitter, 4 * settings.threshold))
+        with warnings.catch_warnings(action="ignore"):  # about peaks with no prominence
+            peaks, found = find_peaks(along, prominence=least, wlen=max(round(settings.longest * RATE), 3))
+        sizes = found["prominences"]
+        bases = (sizes, found["left_bases"], found["right_bases"])
+        high, middle, low = (np.array(peak_widths(along, peaks, share, bases)[2:]) for share in (0.25, 0.5, 0.75))
+        ends = middle + 1.2 * (low - high)  # each flank, carried on to where it meets the resting level
+        for peak, size, onset, offset in zip(peaks, sizes, *ends, strict=True):
+            if away[peak] @ way >= 0.5 * size:  # else it is the rest between two events
+                yield max(onset, 0), peak, min(offset, len(path) - 1), size
+
+
+def _stretch_events(seconds: np.ndarray, steps: np.ndarray, settings: SpotSettings) -> Iterator[Event]:
+    eyes = list(site_paths(seconds, steps[:, _EYES]))
+    for region, path in zip(REGION_OF.tolist(), site_paths(seconds, steps), strict=True):
+        for onset, apex, offset, size in _bumps(path, settings) if region != "eyes" else ():
+            length = (offset - onset) / RATE
+            score = size / max(length / BRIEF, 1) ** 0.5
+            lids = max(np.ptp(eye[int(onset) : int(offset) + 2], axis=0).max() for eye in eyes)
+            blink = region in ("brows", "cheeks", "nose") and lids > BLINK * size
+            if settings.shortest <= length <= settings.longest and score >= settings.threshold and not blink:
+                start, peak, end = (float(seconds[0] + each / RATE) for each in (onset, apex, offset))
+                yield Event(start, peak, end, float(score), region)
+
+
+def stretches(trace: Trace) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    cuts = np.flatnonzero(trace.starts)[1:]
+    pairs = zip(np.split(trace.seconds, cuts), np.split(trace.steps, cuts), strict=True)
+    return ((seconds, steps) for seconds, steps in pairs if len(seconds) >= 3)
+
+
+def find_events(trace: Trace, settings: SpotSettings) -> list[Event]:
+    """In order of time. Of overlapping candidates the strongest stays, so a higher threshold only removes events."""
+    candidates = [event for stretch in stretches(trace) for event in _stretch_events(*stretch, settings)]
+    kept: list[Event] = []
+    for event in sorted(candidates, key=lambda event: -event.score):
+        place = bisect(kept, event)
+        if not any(_overlap(event, other) for other in kept[max(place - 2, 0) : place + 2]):
+            kept.insert(place, event)
+    numbers = [np.rint(np.interp(event[:3], trace.seconds, trace.numbers)).astype(int).tolist() for event in kept]
+    return [event._replace(onset=a, apex=b, offset=c) for event, (a, b, c) in zip(kept, numbers, strict=True)]
+
+
+def _overlap(one: Event, other: Event) -> bool:
+    shared = min(one.offset_s, other.offset_s) - max(one.onset_s, other.onset_s)
+    return shared > 0.3 * min(one.offset_s - one.onset_s, other.offset_s - other.onset_s)

@@ -1,0 +1,77 @@
+"""Commands that put a trained model to use."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from mepipe.stages.running import workspace_here
+
+from mepipe.console import say
+from mepipe.errors import InputError
+from mepipe.files import csv_text, write_text
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+code_option = click.option("--code", type=FILE, help="The Python file of a model of your own.")
+fps_option = click.option("--fps", type=click.FloatRange(0.01, 1e6), help="The frame rate of a folder of frames.")
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the long work, so that a slip of the hand costs neither time nor a recording."""
+    from mepipe.media.folders import is_picture, is_video
+
+    taken = {path.resolve() for path in inputs if path}
+    for number, path in enumerate(outputs):
+        if path and (path.resolve() in taken or (number == 0 and (is_video(path.name) or is_picture(path.name)))):
+            raise click.UsageError(f"{path} is an input, another output or a recording. Choose another name.")
+        taken |= {path.resolve()} if path else set()
+
+
+def write_table(columns: list[str], rows: list[dict[str, Any]], out: Path | None) -> None:
+    if out:
+        write_text(out, csv_text(columns, rows, for_spreadsheets=True))
+        return
+    lines = [columns, *([_shown(row.get(name)) for name in columns] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _shown(value: Any) -> str:
+    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+@click.command()
+@click.argument("model")
+@click.option("--out", type=FILE, required=True, help="The file to write, such as model.mepipe.")
+def export(model: str, out: Path) -> None:
+    """Train MODEL on all used samples, and write it as one file."""
+    with workspace_here() as workspace:
+        from mepipe.pipeline.export import export
+
+        export(workspace, model, out)
+
+
+@click.command()
+@click.argument("videos", metavar="VIDEO...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--model", type=FILE, required=True, help="A file from `mepipe export`.")
+@click.option("--out", type=FILE, help="Write a CSV file instead of printing.")
+@click.option("--onset", type=click.IntRange(0), help="The first frame's number; by default the first.")
+@click.option("--apex", type=click.IntRange(0), help="The apex frame's number; by default it is found.")
+@click.option("--offset", type=click.IntRange(0), help="The last frame's number; by default the last.")
+@click.option("--cropped/--not-cropped", default=None, help="Whether the pictures are face crops already.")
+@fps_option
+@code_option
+def predict(videos: tuple[Path, ...], model: Path, out: Path | None, code: Path | None, **options: Any) -> None:
+    """Classify videos, frame folders or stills, each holding one expression.
+
+    A file that cannot be used gets its reason; the others go on, and the exit status is then 1.
+    """
+    check_outputs([out], [*videos, model, code])
+    from mepipe.inference.predict import predict_files
+
+    columns, rows = predict_files(list(videos), model, code, options)
+    write_table(columns, rows, out)
+    if failed := [row for row in rows if "error" in row]:
+        for row in failed:
+            say(f"{row['path']}: {row['error']}")
+        raise InputError(f"{len(failed)} of {len(rows)} files could not be used.")

@@ -1,0 +1,70 @@
+"""The `spot` stage, and spotting in one recording."""
+
+from pathlib import Path
+
+import click
+from mepipe.stages.inference import FILE, check_outputs, code_option, fps_option, write_table
+from mepipe.stages.running import workspace_here
+
+from mepipe.console import say
+from mepipe.errors import InputError
+from mepipe.spotting.settings import SpotSettings
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("video", required=False, type=click.Path(path_type=Path))
+@click.option("--model", type=FILE, help="A file from `mepipe export`, to classify each event.")
+@click.option("--out", type=FILE, help="Write a CSV file instead of printing.")
+@click.option("--timeline", type=FILE, help="Also write a timeline page (HTML). It shows no face.")
+@click.option("--annotated", type=FILE, help="Also write the video with its events marked (MP4).")
+@click.option("--threshold", default=SpotSettings.threshold, help="The least movement, in face widths.")
+@click.option("--shortest", default=SpotSettings.shortest, help="The shortest event, in seconds.")
+@click.option("--longest", default=SpotSettings.longest, help="The longest event, in seconds.")
+@click.option("--cropped", is_flag=True, help="The frames are face crops already.")
+@fps_option
+@code_option
+def spot(
+    video: Path | None,
+    model: Path | None,
+    out: Path | None,
+    timeline: Path | None,
+    annotated: Path | None,
+    cropped: bool,
+    fps: float | None,
+    code: Path | None,
+    **limits: float,
+) -> None:
+    """Find the expressions in a long VIDEO. Without one, run the workspace's spot stage."""
+    try:
+        settings = SpotSettings(**limits)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    if video is None:
+        if any((model, out, timeline, annotated, cropped, fps, code)) or settings != SpotSettings():
+            raise click.UsageError("These options need a VIDEO; the stage's settings are in params.yaml.")
+        with workspace_here() as workspace:
+            from mepipe.pipeline.spot import spot as run_stage
+
+            return run_stage(workspace)
+    check_outputs([out, timeline, annotated], [video, model, code])
+    from mepipe.inference.spot import spot
+
+    classifier = None
+    if model:
+        from mepipe.inference.exported import load_model
+
+        classifier = load_model(model, code=code)
+        if classifier.description["kinds"] == ["flow-image"]:
+            raise InputError(f"{model} learnt from ready-made flow pictures, and cannot classify video.")
+    spotted = spot(video, settings, fps=fps, cropped=cropped)
+    columns, rows = spotted.table(classifier)
+    write_table(columns, rows, out)
+    for note in spotted.notes:
+        say(f"{video}: {note}")
+    say(f"{video}: {len(rows)} events")
+    if timeline:
+        from mepipe.report.timeline import write_timeline
+
+        write_timeline(timeline, spotted, columns, rows, settings)
+    if annotated:
+        spotted.write_annotated(annotated, rows)
