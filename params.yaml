@@ -53,7 +53,7 @@ models:
 spot:
   shortest: 0.12  # seconds
   longest: 4.0  # seconds
-  threshold: 0.0025  # face widths of movement; in the pipeline it is chosen on the other subjects
+  threshold: 0.0015  # face widths of movement; in the pipeline it is chosen on the other subjects
 
 evaluate:
   resamples: 2000  # for intervals and paired comparisons

@@ -18,7 +18,7 @@ def clip_key(release: str, subject: str, clip: str) -> ClipKey:
 
 
 def published_clips(section: str) -> dict[ClipKey, str]:
-    clips = {}
+    clips: dict[ClipKey, str] = {}
     for line in Path(__file__).with_name("published_clips.txt").read_text().splitlines():
         if line.startswith(f"{section} "):
             _, release, subject, *names = line.split()

@@ -83,7 +83,8 @@ def _workbook_grids(path: Path) -> Iterator[tuple[str, Grid]]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = [
-                (name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names
+                (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+                for name in book.sheet_names
             ]
     except BaseException as error:
         # On some damaged files the library panics, with an exception that it does not export.

@@ -68,5 +68,5 @@ class Bootstrap:
             )
         floor = 0.0
         for rank, pair in enumerate(sorted(pairs, key=lambda pair: pair["p"])):
-            pair["p_holm"] = floor = min(max(floor, pair["p"] * (len(pairs) - rank)), 1)
+            pair["p_holm"] = floor = min(max(floor, pair["p"] * (len(pairs) - rank)), 1.0)
         return pairs

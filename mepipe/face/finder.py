@@ -15,6 +15,7 @@ from mepipe.face.template import BOX, INNER, SIDE, TEMPLATE
 
 QUICK_PIXELS = 110_000  # a first look at this size finds the large faces that most recordings hold
 THOROUGH_PIXELS = 2_500_000
+DARK = 70  # a face's mean grey level
 
 
 def grey(picture: np.ndarray) -> np.ndarray:
@@ -35,7 +36,9 @@ class FaceFinder:
 
     def landmarks(self, crop: np.ndarray) -> np.ndarray:
         """68 x 2 points of a face that is roughly aligned in a grey crop."""
-        return self._predictor(crop, BOX)
+        # The trees compare grey levels with fixed thresholds, so a dark face is brightened first.
+        gain = DARK / max(cv2.mean(crop[SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4])[0], 5)
+        return self._predictor(cv2.convertScaleAbs(crop, alpha=gain) if gain > 1 else crop, BOX)
 
     def settle(self, picture: np.ndarray, rough: Pose) -> Pose:
         """From a rough pose to the one that lays the template on the face's landmarks."""

@@ -11,7 +11,7 @@ from mepipe.face.pose import Pose
 from mepipe.features.record import Record
 from mepipe.features.settings import AlignSettings
 from mepipe.media.source import Source
-from mepipe.motion.apex import find_apex, motion_curve
+from mepipe.motion.apex import blinks, find_apex, motion_curve
 
 UNITS = {
     "frames": "frame x row x column x (R, G, B), 0..255",
@@ -38,9 +38,10 @@ def aligned_record(
         aligned = align_clip(
             finder, source.frames, side=settings.size, cropped=cropped, remove_head_motion=steady, near=near
         )
-        curve = motion_curve(aligned.frames, aligned.landmarks)
+        blinking = blinks(aligned.landmarks, aligned.seconds)
+        curve = motion_curve(aligned.frames, aligned.landmarks, blinking)
         if apex is None:
-            index = find_apex(aligned.frames, aligned.landmarks, curve, settings.apex)
+            index = find_apex(aligned.frames, aligned.landmarks, blinking, curve, settings.apex)
         elif apex <= aligned.numbers[0]:
             raise SampleError(f"the face does not show before the apex, frame {apex}")
         else:

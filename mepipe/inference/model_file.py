@@ -17,8 +17,8 @@ FORMAT_VERSION = 1
 
 def packed(arrays: Mapping[str, np.ndarray], description: Mapping[str, Any] | None = None) -> bytes:
     """With one metadata key at most, since several are written in no fixed order."""
-    metadata = description and {"mepipe": json.dumps({"format_version": FORMAT_VERSION, **description})}
-    return save({name: np.asarray(array, order="C") for name, array in arrays.items()}, metadata or None)
+    metadata = {"mepipe": json.dumps({"format_version": FORMAT_VERSION, **description})} if description else None
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()}, metadata)
 
 
 def fingerprints(samples: Iterable[Mapping[str, str]]) -> set[str]:

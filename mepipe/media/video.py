@@ -97,7 +97,7 @@ def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[
             ):
                 stamps = _stamps(container, stream)
     with _opened(path) as (container, stream):
-        number, origin, seconds, damaged = 0, None, -1.0, False
+        number, origin, seconds, damaged, packets, end = 0, None, -1.0, False, 0, 0
         numbers = {stamp: index for index, stamp in enumerate(stamps, 1)}
         if len(numbers) == len(stamps) >= first:
             origin = stamps[0]
@@ -111,6 +111,8 @@ def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[
         try:
             for packet in container.demux(stream):
                 damaged = damaged or packet.is_corrupt
+                if packet.size:
+                    packets, end = packets + 1, (packet.pos or 0) + packet.size
                 if packet.is_corrupt:
                     continue
                 for frame in packet.decode():
@@ -128,7 +130,8 @@ def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[
             damaged = True
         expected = last or stream.frames or round(_stated_seconds(container) / step)
         ends_early = not stream.frames and seconds + step < 0.9 * _stated_seconds(container) - 0.1
-        if last or number < first or damaged or ends_early:
+        breaks_off = not numbers and packets < stream.frames and container.size - end < 16  # no index follows
+        if last or number < first or damaged or ends_early or breaks_off:
             raise TruncatedError(
                 f"the video is short or damaged: expected {max(expected, first, number + 1)} frames, found {number}; "
                 "copy it again, or correct the frame numbers"

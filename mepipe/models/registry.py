@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     module: str
     takes: str
     summary: str
-    settings: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+    settings: dict[str, Any] = {}
 
 
 MODELS = {

@@ -6,6 +6,7 @@ import numpy as np
 from mepipe.face.template import BROWS, EYE_DISTANCE, EYES, INNER, MOUTH, SIDE
 
 GRID = 56
+BLINK_SECONDS = 0.45
 
 
 def _expression_mask(landmarks: np.ndarray, side: int) -> np.ndarray:
@@ -22,7 +23,24 @@ def _expression_mask(landmarks: np.ndarray, side: int) -> np.ndarray:
     return mask.astype(np.float32)
 
 
-def motion_curve(frames: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+def blinks(landmarks: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Which frames lie in a brief closing of the eyes. A lasting squint is an expression."""
+    opening = (landmarks[:, [40, 41, 46, 47], 1] - landmarks[:, [38, 37, 44, 43], 1]).mean(1, dtype=np.float32)
+    span = seconds[-1] - seconds[0]  # NaN where the frame rate is unknown
+    window = min(round(BLINK_SECONDS * len(seconds) / span), len(seconds)) if span > 0 else len(seconds)
+    usual = cv2.morphologyEx(opening[None], cv2.MORPH_CLOSE, np.ones((1, window | 1), np.uint8))[0]
+    closing = opening < 0.92 * usual
+    run = np.cumsum(~closing)
+    return closing & np.isin(run, run[opening < 0.72 * usual])
+
+
+def _bridged(curve: np.ndarray, blinking: np.ndarray) -> np.ndarray:
+    """A blink also tugs at the brows, so a curve is drawn straight across it."""
+    kept = np.flatnonzero(~blinking | (np.arange(len(curve)) == 0))
+    return np.interp(np.arange(len(curve)), kept, curve[kept]).astype(np.float32)
+
+
+def motion_curve(frames: np.ndarray, landmarks: np.ndarray, blinking: np.ndarray) -> np.ndarray:
     """How far each RGB frame's face differs from the first's, in grey levels, light and eyes aside."""
     mask = _expression_mask(landmarks[0], frames.shape[1])
     cover = cv2.blur(mask, (9, 9)) + 1e-6
@@ -34,10 +52,10 @@ def motion_curve(frames: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 
     first, light = detail(frames[0])
     changes = (np.linalg.norm(each * (light / level) - first) for each, level in map(detail, frames))
-    return np.fromiter(changes, np.float32) / np.sqrt(mask.sum() + 1)
+    return _bridged(np.fromiter(changes, np.float32) / np.sqrt(mask.sum() + 1), blinking)
 
 
-def _lbp_curve(frames: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+def _lbp_curve(frames: np.ndarray, landmarks: np.ndarray, blinking: np.ndarray) -> np.ndarray:
     """Liong et al. 2015: the change of LBP histogram in whichever of three regions changes most."""
     from mepipe.motion.lbp import lbp_codes
 
@@ -50,9 +68,7 @@ def _lbp_curve(frames: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
         counts = np.array([np.bincount(lbp_codes(patch).ravel(), minlength=256) for patch in patches], float)
         counts /= np.linalg.norm(counts, axis=1, keepdims=True)
         curves.append(1 - counts @ counts[0])
-    # The regions hold the eyes, so frames in which they close do not count.
-    opening = (landmarks[:, [40, 41, 46, 47], 1] - landmarks[:, [38, 37, 44, 43], 1]).mean(1)
-    return max((curve * (opening >= 0.7 * np.median(opening)) for curve in curves), key=np.max)
+    return max((curve * ~blinking for curve in curves), key=np.max)
 
 
 def _divide_and_conquer(curve: np.ndarray) -> int:
@@ -65,12 +81,12 @@ def _divide_and_conquer(curve: np.ndarray) -> int:
     return start
 
 
-def find_apex(frames: np.ndarray, landmarks: np.ndarray, curve: np.ndarray, method: str) -> int:
+def find_apex(frames: np.ndarray, landmarks: np.ndarray, blinking: np.ndarray, curve: np.ndarray, method: str) -> int:
     """The apex's index, never 0. `curve` is the clip's `motion_curve`."""
     if method == "middle":
         return len(frames) // 2
     if method == "lbp":
-        return _divide_and_conquer(_lbp_curve(frames, landmarks))
+        return _divide_and_conquer(_lbp_curve(frames, landmarks, blinking))
     # One odd frame, such as a flash or a decoding fault, is no apex; a true peak has high neighbours.
     padded = np.pad(curve, 1, mode="edge")
     padded[-1] = curve[-2] if len(curve) > 2 else curve[-1]

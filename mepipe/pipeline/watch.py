@@ -45,13 +45,13 @@ def covering_paths(files: Iterable[Path], media: Iterable[str], workspace: Path)
     """Few paths that hold every file and recording. A recording is watched through its folder, so it may vanish."""
     real_folders: dict[str, Path] = {}
     wanted = set()
-    for path in set(media):
-        folder, name = os.path.split(path)
+    for recording in set(media):
+        folder, name = os.path.split(recording)
         if folder not in real_folders:
             real_folders[folder] = _existing(Path(folder)).resolve()
         real = real_folders[folder]
         # DVC does not follow links to folders.
-        if workspace.is_relative_to(real) or real == workspace / "data" or os.path.islink(path):  # noqa: PTH114
+        if workspace.is_relative_to(real) or real == workspace / "data" or os.path.islink(recording):  # noqa: PTH114
             wanted.add(_existing(real / name).resolve())
         else:
             wanted.add(real)

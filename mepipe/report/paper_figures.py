@@ -46,7 +46,8 @@ def _fusion(coarse: np.ndarray, fine: np.ndarray) -> Figure:
     right.hist(list(fine), 15, color=COLOURS[:2], label=["static (lambda)", "dynamic (gamma)"])
     right.set(xlabel="Weight", ylabel="Features")
     right.set_title("Fine", size=9)
-    right.legend()
+    right.margins(y=0.4)
+    right.legend(fontsize=8)
     return figure
 
 

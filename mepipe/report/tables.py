@@ -1,6 +1,7 @@
 """A table as CSV, Markdown and LaTeX. In each, users' text stays text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,25 +47,28 @@ class Table:
     columns: list[str]
     rows: list[list[Cell]]
 
+    @property
+    def _lines(self) -> list[list[Cell]]:
+        return [list(self.columns), *self.rows]
+
     def is_numeric(self, column: int) -> bool:
         return any(not isinstance(row[column], str) for row in self.rows)
 
     def csv(self) -> str:
         rows = (
-            {str(at): round(c, 6) if isinstance(c, float) else c for at, c in enumerate(row)}
-            for row in [self.columns, *self.rows]
+            {str(at): round(c, 6) if isinstance(c, float) else c for at, c in enumerate(row)} for row in self._lines
         )
         return csv_text(list(map(str, range(len(self.columns)))), rows, for_spreadsheets=True).partition("\n")[2]
 
     def markdown(self) -> str:
         rule = ["---:" if self.is_numeric(column) else "---" for column in range(len(self.columns))]
-        lines = [map(_markdown, self.columns), rule, *(map(_markdown, row) for row in self.rows)]
+        lines: list[Iterable[str]] = [map(_markdown, self.columns), rule, *(map(_markdown, row) for row in self.rows)]
         return f"{_markdown(self.caption)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
     def latex(self) -> str:
         """Needs no package."""
         sides = "".join("r" if self.is_numeric(column) else "l" for column in range(len(self.columns)))
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in [self.columns, *self.rows])
+        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in self._lines)
         lines = [
             r"\begin{table}[htp]",
             r"\centering",

@@ -3,6 +3,7 @@
 import warnings
 from bisect import bisect
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from mepipe.spotting.settings import SpotSettings
 
 RATE = 60  # samples a second, whatever the camera's
 SMOOTHING = 0.025  # seconds
-OVER_NOISE = 7  # an event's least size, in its site's own jitter
-BRIEF = 0.5  # seconds; a longer event must be larger, since drift also grows with time
+NARROW = 0.8  # seconds
+NEVER_NOISE = 0.01  # face widths
+OVER_JITTER = 7  # an event's least size, in its site's own jitter
+BRIEF = 0.35  # seconds; a longer event must be larger, since drift also grows with time
 BLINK = 1.5  # the eyes moving this much more than a site near them explains that site's movement
 _WAYS = np.stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)], 1)
 _EYES = np.flatnonzero(REGION_OF == "eyes")
@@ -49,33 +52,39 @@ def from_rest(path: np.ndarray, longest: float) -> np.ndarray:
     return path - np.stack([median_filter(axis, size, mode="nearest") for axis in path.T], 1)
 
 
-def _bumps(path: np.ndarray, settings: SpotSettings) -> Iterator[tuple[float, float, float, float]]:
-    """Onset, apex and offset in samples, and the size."""
-    lag, away = round(0.15 * RATE), from_rest(path, settings.longest)
-    for way in _WAYS:
+def _jitter(path: np.ndarray) -> float:
+    """How far the site moves in a moment when nothing happens. Bare skin and compression make it large."""
+    lag = min(round(0.15 * RATE), len(path) // 3 + 1)
+    return float(np.quantile(np.linalg.norm(path[lag:] - path[:-lag], axis=1), 0.4)) if len(path) > lag else np.inf
+
+
+def _bumps(path: np.ndarray, least: float, longest: float) -> Iterator[tuple[float, float, float, float]]:
+    """Onset, apex and offset in samples, and the size. A narrow view as well keeps drift out of brief events."""
+    away = from_rest(path, longest)
+    for way, view in product(_WAYS, {min(NARROW, longest), longest}):
         along = path @ way
-        jitter = np.median(np.abs(along[lag:] - along[:-lag])) if len(along) > 20 * lag else 0
-        least = max(settings.threshold, min(OVER_NOISE * jitter, 4 * settings.threshold))
         with warnings.catch_warnings(action="ignore"):  # about peaks with no prominence
-            peaks, found = find_peaks(along, prominence=least, wlen=max(round(settings.longest * RATE), 3))
+            peaks, found = find_peaks(along, prominence=least, wlen=max(round(view * RATE), 3))
         sizes = found["prominences"]
         bases = (sizes, found["left_bases"], found["right_bases"])
         high, middle, low = (np.array(peak_widths(along, peaks, share, bases)[2:]) for share in (0.25, 0.5, 0.75))
         ends = middle + 1.2 * (low - high)  # each flank, carried on to where it meets the resting level
         for peak, size, onset, offset in zip(peaks, sizes, *ends, strict=True):
-            if away[peak] @ way >= 0.5 * size:  # else it is the rest between two events
+            # Else it is the rest between two events, or only the tip of a longer one.
+            if 0.5 * size <= away[peak] @ way <= (2.5 * size if view < longest else np.inf):
                 yield max(onset, 0), peak, min(offset, len(path) - 1), size
 
 
 def _stretch_events(seconds: np.ndarray, steps: np.ndarray, settings: SpotSettings) -> Iterator[Event]:
     eyes = list(site_paths(seconds, steps[:, _EYES]))
     for region, path in zip(REGION_OF.tolist(), site_paths(seconds, steps), strict=True):
-        for onset, apex, offset, size in _bumps(path, settings) if region != "eyes" else ():
+        least = max(settings.threshold, min(OVER_JITTER * _jitter(path), NEVER_NOISE))
+        for onset, apex, offset, size in _bumps(path, least, settings.longest) if region != "eyes" else ():
             length = (offset - onset) / RATE
             score = size / max(length / BRIEF, 1) ** 0.5
             lids = max(np.ptp(eye[int(onset) : int(offset) + 2], axis=0).max() for eye in eyes)
             blink = region in ("brows", "cheeks", "nose") and lids > BLINK * size
-            if settings.shortest <= length <= settings.longest and score >= settings.threshold and not blink:
+            if settings.shortest <= length <= settings.longest and score >= least and not blink:
                 start, peak, end = (float(seconds[0] + each / RATE) for each in (onset, apex, offset))
                 yield Event(start, peak, end, float(score), region)
 

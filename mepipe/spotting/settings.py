@@ -9,7 +9,7 @@ from mepipe.errors import require_between
 class SpotSettings:
     shortest: float = 0.12
     longest: float = 4.0
-    threshold: float = 0.0025
+    threshold: float = 0.0015
 
     def __post_init__(self) -> None:
         require_between(self, 0.02, 10, "shortest")

@@ -1,0 +1,5 @@
+# Chen, Xue, Xu, Shi and He. Dataset: rafdb.
+protocol: {name: holdout}
+train: {preset: paper}
+models:
+  vgg-fusion: {}

@@ -1,0 +1,53 @@
+"""Imports stay inside the fixtures, so that the training tests run on a node without dlib, PyAV or DVC."""
+
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from mepipe.executor import use_one_thread_each
+
+use_one_thread_each()
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch):
+    monkeypatch.delenv("MEPIPE_CACHE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    from mepipe.datasets.demo import demo_portrait
+
+    return demo_portrait(1)
+
+
+@pytest.fixture(scope="session")
+def finder():
+    from mepipe.face.finder import face_finder
+    from mepipe.face.model_file import landmark_model
+
+    return face_finder(landmark_model())
+
+
+@pytest.fixture(scope="session")
+def demo_clips(tmp_path_factory):
+    from mepipe.datasets.demo import write_demo
+
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo(folder)
+    return folder
+
+
+@pytest.fixture
+def clips(demo_clips, tmp_path):
+    """A manifest of nine clips of three people, free to edit."""
+    folder = tmp_path / "raw"
+    folder.mkdir()
+    lines = [line for line in (demo_clips / "clips.csv").read_text().splitlines() if line[1] in "123" and "_1." in line]
+    for line in lines:
+        shutil.copy(demo_clips / line.split(",")[0], folder)
+    (folder / "clips.csv").write_text("\n".join(["path,subject,label", *lines, ""]))
+    return folder / "clips.csv"

@@ -1,0 +1,95 @@
+"""`dvc repro` as users run it, from a wheel outside the checkout."""
+
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from benchmarks.common import ENVIRONMENT
+from mepipe.files import read_json, read_rows
+from tests.helpers import ROOT, configure, make_workspace, shell
+
+FACES = re.compile(rb"\x89HDF|ftypisom|data:image/jpeg|\xff\xd8\xff\xe0")
+
+
+def ran(output):
+    return set(re.findall(r"Running stage '([\w@-]+)'", output))
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The environment of a wheel's installation, which borrows this one's libraries."""
+    folder = tmp_path_factory.mktemp("installed")
+    shutil.copytree(
+        ROOT,
+        folder / "source",
+        ignore=shutil.ignore_patterns(".venv", ".git", "data", "reports", "cache", "*.egg-info", "build"),
+    )
+    shell(folder, sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source")
+    venv.create(folder / "env")
+    python = folder / "env/bin/python"
+    shell(folder, sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *folder.glob("dist/*.whl"))
+    (next(folder.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return {"PATH": f"{python.parent}{os.pathsep}{ENVIRONMENT['PATH']}"}
+
+
+def test_the_demo_runs_from_a_wheel_and_no_face_leaves(tmp_path, installed):
+    shell(tmp_path, "mepipe", "init", "my space", **installed)
+    space = tmp_path / "my space"
+    assert "site-packages" in str((space / "mepipe").resolve())
+    shell(space, "dvc", "repro", **installed)
+    metrics = read_json(space / "reports/metrics.json")
+    assert metrics["recommended"]["uf1"] > 0.9 > metrics["majority"]["uf1"] and metrics["recommended"]["synthetic"]
+    assert "Synthetic data" in (space / "reports/index.html").read_text()
+    assert not ran(shell(space, "dvc", "repro", **installed))
+    shell(space, "mepipe", "export", "recommended", "--out", "model.mepipe", **installed)
+    shutil.copy(space / "data/demo/s1_positive_1.mp4", space / "Mine.MP4")
+    shell(space, "dvc", "remote", "add", "--default", "shared", tmp_path / "remote")
+    shell(space, "dvc", "push", "--run-cache")
+    shell(space, "git", "add", "-A")
+    tracked = [space / name for name in shell(space, "git", "ls-files").splitlines()]
+    left = [path for path in (*tracked, *(tmp_path / "remote").rglob("*")) if path.is_file()]
+    assert any(b"Clip inspector" in path.read_bytes() for path in left) and space / "model.mepipe" not in tracked
+    assert not [path for path in left if FACES.search(path.read_bytes())]
+    assert FACES.search(next(space.glob("reports/faces/*")).read_bytes())  # the pattern does find faces
+    assert "index.html" in shell(space, "dvc", "plots", "show")
+
+
+def test_the_guides_own_model_and_edits_of_raw_files(tmp_path, clips, demo_clips, installed):
+    space, guide = tmp_path / "space", (ROOT / "docs/own-model.md").read_text()
+    code, section = (re.search(f"```{kind}\n(.*?)```", guide, re.DOTALL)[1] for kind in ("python", "yaml"))
+    shell(tmp_path, "mepipe", "init", space, f"--dataset=manifest={clips}", "--model=flow-svm", **installed)
+    (space / "my_net.py").write_text(code)
+    (space / "params.yaml").write_text((space / "params.yaml").read_text().replace("models:\n", section))
+    raw = {path: path.stat().st_mtime_ns for path in (clips.parent, *clips.parent.iterdir())}
+    shell(space, "dvc", "repro", "evaluate", **installed)
+    assert read_json(space / "reports/metrics.json")["my-net"]["uf1"] > 0.6
+    assert all(
+        path.stat().st_mtime_ns == time and (path.is_dir() or path.stat().st_nlink == 1) for path, time in raw.items()
+    )
+    (space / "my_net.py").write_text(code.replace("ReLU", "GELU"))
+    output = shell(space, "dvc", "repro", "evaluate", **installed)
+    assert "my-net: 3 folds trained" in output and "flow-svm: 3 folds" not in output and "align" not in ran(output)
+    shutil.copy(demo_clips / "s1_positive_2.mp4", clips.with_name("s1_positive_1.mp4"))
+    clips.with_name("s2_positive_1.mp4").unlink()
+    assert "8 samples; 1 shards computed" in shell(space, "dvc", "repro", "align", **installed)
+
+
+def test_experiments_reuse_the_cache_and_make_one_table(tmp_path, clips):
+    space = make_workspace(tmp_path / "space", f"manifest={clips}", models=["flow-svm"], tim={"length": 3})
+    configure(space, report={"faces": False})
+    person = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    shell(space, "git", "commit", "-am", "Settings", **person)
+    shell(space, "dvc", "exp", "run", "--name", "ours", **person)
+    output = shell(space, "dvc", "exp", "run", "--temp", "--name", "dis", "-S", "flow.method=dis", **person)
+    assert "flow: 9 samples; 9 shards computed" in output and "align: 9 samples; 9 shards" not in output
+    shell(space, "mepipe", "compare")
+    rows = read_rows(space / "reports/experiments/experiments.csv")
+    assert [(row["Experiment"], row["flow.method"], row["Model"]) for row in rows] == [
+        ("dis", "dis", "flow-svm"),
+        ("ours", "tvl1", "flow-svm"),
+    ]

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as reference
+
+from mepipe.datasets.settings import ProtocolSettings
+from mepipe.errors import InputError
+from mepipe.evaluation import metrics
+from mepipe.evaluation.splits import check_split, make_folds
+from mepipe.evaluation.statistics import Bootstrap
+from mepipe.evaluation.summary import summarise
+from tests.helpers import real
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd")), min_size=1))
+def test_scores_are_scikit_learns(pairs):
+    truth, predicted = zip(*pairs, strict=True)
+    matrix, options = (
+        metrics.confusion_matrix(truth, predicted, "abcd"),
+        {"labels": sorted(set(truth)), "average": "macro"},
+    )
+    assert metrics.uf1(matrix) == pytest.approx(reference.f1_score(truth, predicted, **options))
+    assert metrics.uar(matrix) == pytest.approx(reference.recall_score(truth, predicted, **options))
+    assert metrics.accuracy(matrix) == pytest.approx(reference.accuracy_score(truth, predicted))
+
+
+def test_ststnets_published_predictions_score_as_published():
+    lines = [line.split() for line in real("megc2019-flow/STSTNet_logfile.txt").read_text().splitlines()]
+    _, truth, predicted = zip(*(line for line in lines if len(line) == 3), strict=True)
+    assert metrics.uf1(metrics.confusion_matrix(truth, predicted, "012")) == pytest.approx(0.7353, abs=5e-5)
+
+
+def test_uneven_subjects_are_pooled_as_on_paper():
+    outcomes = {"1": ["ca"], "2": ["aa", "bb", "ba"], "3": ["aa"] * 20 + ["ab"] * 4 + ["bb"] * 6}
+    rows = [
+        {"sample": f"{s}/{n}", "dataset": "d", "subject": s, "seed": "0", "label": pair[0], "predicted": pair[1]}
+        | {f"p_{label}": str(float(label == pair[1])) for label in "abc"}
+        for s, pairs in outcomes.items()
+        for n, pair in enumerate(pairs)
+    ]
+    model = summarise({"m": rows}, {row["sample"]: row["subject"] for row in rows}, list("abc"), 100)["models"]["m"]
+    assert model["confusion"] == [[21, 4, 0], [1, 7, 0], [1, 0, 0]]
+    assert (model["uf1"], model["uar"]) == pytest.approx(((42 / 48 + 14 / 19) / 3, (21 / 25 + 7 / 8) / 3))
+    assert model["subjects"]["d/2"]["accuracy"] == pytest.approx(2 / 3)
+    assert (model["calibration"]["ece"], model["calibration"]["brier"]) == pytest.approx((6 / 34, 12 / 34))
+
+
+def simulate(rng, subjects):
+    """People differ in how many clips they give, what they show and how well they are read."""
+    people = np.arange(subjects).repeat(1 + rng.poisson(rng.gamma(3, 3, subjects)))
+    leanings = rng.dirichlet((3, 2, 1.5), subjects).cumsum(1)[people]
+    truth, ease = (rng.random(len(people))[:, None] > leanings[:, :2]).sum(1), rng.normal(0.5, 0.8, subjects)
+
+    def model():
+        right = rng.random(len(people)) < 1 / (1 + np.exp(-ease - rng.normal(0, 0.5, subjects)))[people]
+        return np.where(right, truth, (truth + rng.integers(1, 3, len(people))) % 3)[None]
+
+    return people, truth, {"a": model(), "b": model()}
+
+
+@pytest.mark.parametrize("subjects", [24, 68])
+def test_intervals_cover_and_equal_models_are_rarely_called_different(subjects):
+    rng = np.random.default_rng(subjects)
+    _, truth, predicted = simulate(rng, 100_000)
+    true_score, covered, different = reference.f1_score(truth, predicted["a"][0], average="macro"), [], []
+    for _ in range(1000):
+        bootstrap = Bootstrap(*simulate(rng, subjects), 3, 300)
+        low, high = bootstrap.interval("a")
+        covered.append(low <= true_score <= high)
+        different.append(bootstrap.comparisons()[0]["p_holm"] < 0.05)
+    print(f"{subjects} subjects: coverage {np.mean(covered)}, called different {np.mean(different)}")
+    assert 0.90 <= np.mean(covered) <= 0.98 and 0.03 <= np.mean(different) <= 0.07
+
+
+def test_holm_and_a_real_gap():
+    people, truth, predicted = simulate(np.random.default_rng(0), 40)
+    pairs = Bootstrap(people, truth, predicted | {"perfect": truth[None]}, 3, 500).comparisons()
+    first, second, third = sorted(pairs, key=lambda pair: pair["p"])
+    assert (first["better"], second["better"]) == ("perfect", "perfect") and second["p_holm"] < 0.001
+    assert (first["p_holm"], third["p_holm"]) == (3 * first["p"], third["p"])
+
+
+def sample(dataset, person, split=""):
+    return {"sample": f"{dataset}/{person}", "dataset": dataset, "subject": person, "person": person, "split": split}
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("xy"), st.sampled_from("abcdefgh"))),
+    st.sampled_from(["loso", "subject-kfold", "subject-holdout", "megc2018-hde", "cross-dataset"]),
+)
+def test_no_person_lies_on_both_sides(pairs, protocol):
+    samples = [sample(*pair) for pair in [("x", "p"), ("y", "q"), ("y", "r"), *pairs]]
+    folds = make_folds(samples, protocol, ProtocolSettings(folds=3))
+    for fold in folds:
+        assert not {samples[n]["person"] for n in fold.train} & {samples[n]["person"] for n in fold.test}
+    if protocol in ("loso", "subject-kfold"):
+        assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(samples)))
+
+
+def test_holdout_uses_the_sets_own_splits_and_refuses_a_leak():
+    samples = [sample("x", "", split) for split in ("train", "validation", "test")]
+    assert [(f.train.tolist(), f.test.tolist()) for f in make_folds(samples, "holdout", ProtocolSettings())] == [
+        ([0], [2])
+    ]
+    with pytest.raises(InputError, match="Subject a is in the training split and outside it"):
+        check_split([sample("x", "a", "train"), sample("x", "a", "test")], "holdout")
