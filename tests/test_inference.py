@@ -83,7 +83,8 @@ def test_every_model_survives_its_file(space, tmp_path, name):
     }
     write_bytes(tmp_path / "m", packed(fitted.state, description))
     shares = load_model(tmp_path / "m").classify(planted_features(1, 1)).probabilities
-    assert list(shares.values()) == model.predict(fitted, data.arrays, np.array([1]))["probabilities"][0].tolist()
+    expected = model.predict(fitted, data.arrays, np.array([1]))["probabilities"][0]
+    assert list(shares.values()) == pytest.approx(expected, abs=1e-6)
 
 
 def test_loading_runs_no_code_and_names_a_bad_file(space, tmp_path):

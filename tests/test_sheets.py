@@ -217,3 +217,11 @@ def test_a_damaged_table_gives_rows_or_one_message(tmp_path_factory, suffix, edi
         assert all(row.where.startswith(str(path)) for row in manifest.read(Release(path)))
     except InputError as error:
         assert path.name in str(error)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("word", ["à côté", "惊讶", "驚き", "радость"])
+def test_unicode_is_never_taken_for_a_code_page(tmp_path, encoding, word):
+    content = "path,subject,label\n" + "".join(f"/x_{n}/s{n}_a.mp4,s{n},{word}\n" for n in range(12))
+    (tmp_path / "m.csv").write_bytes(content.encode(encoding))
+    assert {row.label for row in manifest.read(Release(tmp_path / "m.csv"))} == {word}

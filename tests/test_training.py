@@ -14,7 +14,7 @@ from mepipe.executor import Compute
 from mepipe.models.registry import MODELS, find_model
 from mepipe.store.cache import Cache
 from mepipe.training import runner
-from mepipe.training.augment import ANGLE, DRAWS, Augmentation
+from mepipe.training.augment import ANGLE, DRAWS, SHIFT_X, Augmentation
 from mepipe.training.batches import Feeder, Sampler
 from mepipe.training.checkpoint import Checkpoint
 from mepipe.training.data import Part, Run
@@ -108,6 +108,13 @@ def test_flow_vectors_turn_with_the_picture():
     turned = Augmentation(mirror=True, rotation=30)(outward, "flow", draws)
     assert torch.allclose(turned[..., 6:-6, 6:-6], outward[..., 6:-6, 6:-6], atol=1e-5)
     assert not torch.allclose(Augmentation(rotation=30)(outward, "picture", draws), outward, atol=0.1)
+
+
+def test_a_shift_moves_every_frame_alike_by_whole_pixels():
+    clip, draws = torch.rand(2, 3, 1, 20, 20), torch.full((2, DRAWS), 0.5)
+    draws[0, SHIFT_X] = 0.9
+    moved = Augmentation(shift=0.1)(clip, "picture", draws)
+    assert torch.equal(moved[0, ..., :-2], clip[0, ..., 2:]) and torch.equal(moved[1], clip[1])
 
 
 def test_divergence_is_an_error():

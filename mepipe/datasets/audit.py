@@ -115,9 +115,11 @@ def _is_folder(row: Row) -> bool:
     try:
         mode = Path(row.path).stat().st_mode
     except (OSError, ValueError):
-        raise SampleError(f"{row.path} does not exist; a path is absolute, or relative to its table") from None
+        raise SampleError(
+            f"{Path(row.path).name} does not exist there; a path is absolute, or relative to its table"
+        ) from None
     if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
-        raise SampleError(f"{row.path} is neither a file nor a folder")
+        raise SampleError("it is neither a file nor a folder")
     return stat.S_ISDIR(mode)
 
 

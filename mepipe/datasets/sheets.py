@@ -14,6 +14,7 @@ from mepipe.errors import InputError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SHEET_SUFFIXES = (*WORKBOOK_SUFFIXES, ".csv", ".tsv")
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "cp932")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows
 _INVISIBLE = re.compile("[\u200b-\u200f\ufeff\x1a]")
@@ -57,12 +58,14 @@ def _clean(cell: object) -> str:
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    import chardet  # unlike charset-normalizer, it never takes a short UTF-8 table for a code page
 
-    decoded = from_bytes(path.read_bytes()).best()
-    if decoded is None:
-        raise NoHeaderError(f"{path} is not a text table. Save it as CSV or as .xlsx.")
-    return str(decoded)
+    content = path.read_bytes()
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, prefer_superset=True)
+    try:
+        return content.decode(found["encoding"] or "")
+    except (LookupError, UnicodeError):
+        raise NoHeaderError(f"{path} is not a text table. Save it as CSV in UTF-8, or as .xlsx.") from None
 
 
 def _text_grid(path: Path, text: str, separator: str) -> Grid:

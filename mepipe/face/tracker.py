@@ -73,7 +73,7 @@ class HeadTracker:
         """The head turned, jumped, changed its look or left: let landmarks, then the detector, have a say."""
         marked = self._by_landmarks(picture, self._by_landmarks(picture, self.pose))
         best = max(poor, self.register(picture, marked), key=lambda sighting: sighting.match)
-        agree = _distance(best.pose, marked) < 0.05 and abs(best.pose.turn / marked.turn - 1) < 0.12
+        agree = distance(best.pose, marked) < 0.05 and abs(best.pose.turn / marked.turn - 1) < 0.12
         if best.match >= GOOD_MATCH or (agree and best.match >= WEAK_MATCH):
             return best
         if not self._lost_for and self._finder.sees_face(grey(marked.crop(picture))):
@@ -82,15 +82,15 @@ class HeadTracker:
             return best
         if self._lost_for % SEARCH_EVERY:
             return None
-        for face in sorted(self._finder.detect(picture), key=lambda face: _distance(face, self.pose)):
+        for face in sorted(self._finder.detect(picture), key=lambda face: distance(face, self.pose)):
             found = self.register(picture, self._by_landmarks(picture, face))
             # A face elsewhere, or of another size, must look very much like ours to be taken for it.
-            nearby = _distance(face, self.pose) < 0.5 and abs(face.turn / self.pose.turn - 1) < 0.3
+            nearby = distance(face, self.pose) < 0.5 and abs(face.turn / self.pose.turn - 1) < 0.3
             if found.match >= (WEAK_MATCH if nearby else 0.85):
                 return found
         return None
 
 
-def _distance(one: Pose, other: Pose) -> float:
+def distance(one: Pose, other: Pose) -> float:
     """Between two faces' centres, in crop widths."""
     return float(np.linalg.norm(one.apply(_MIDDLE) - other.apply(_MIDDLE)) / (SIDE * abs(other.turn)))

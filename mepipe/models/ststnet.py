@@ -15,12 +15,20 @@ class Ststnet(NeuralModel):
     source = "Liong, Gan, See, Khor and Huang 2019, Shallow triple stream three-dimensional CNN (STSTNet)"
     stackable = True
     paper = dict(
-        PLAIN_ADAM, epochs=800, batch_size=256, learning_rate=5e-5, scale="levels", mirror=False, balance="none"
+        PLAIN_ADAM,
+        epochs=800,
+        batch_size=256,
+        learning_rate=5e-5,
+        scale="levels",
+        mirror=False,
+        balance="none",
+        label_smoothing=0.0,
+        shift=0.0,
     )
 
     batch_size: int = 64
-    learning_rate: float = 1e-2
-    weight_decay: float = 0.1
+    label_smoothing: float = 0.15
+    shift: float = 0.04
     size: int = 28
     width: int = 16
     scale: Literal["standard", "levels"] = "standard"

@@ -86,6 +86,7 @@ def _describe(workspace: Workspace, rows: list[Row], protocol: str, used: list[S
         "classes": dict(sorted(Counter(sample["label"] for sample in used).items())),
         "faults": [
             f"{row.where.removeprefix(base)} ({row.sample}): {'; '.join(row.faults)}"
+            + (f" [{row.path.removeprefix(base)}]" if row.path and row.path not in row.where else "")
             for row in rows
             if row.faults and not row.dropped
         ],

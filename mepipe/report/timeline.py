@@ -22,7 +22,7 @@ def write_timeline(
     with drawing(""):
         figure = new_figure(10, 5.5)
         panels = dict(zip(SITES, figure.subplots(len(SITES), sharex=True, sharey=True), strict=True))
-        for seconds, steps in stretches(spotted.trace):
+        for seconds, steps, _ in stretches(spotted.trace):
             paths = site_paths(seconds, steps)
             sizes = np.array([np.linalg.norm(from_rest(each, settings.longest), axis=1) for each in paths])
             for region, axes in panels.items():

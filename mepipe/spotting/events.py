@@ -10,6 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import find_peaks, peak_widths
 
+from mepipe.face.template import FACE_WIDTH, SIDE
 from mepipe.spotting.follow import Trace
 from mepipe.spotting.regions import REGION_OF
 from mepipe.spotting.settings import SpotSettings
@@ -18,6 +19,7 @@ RATE = 60  # samples a second, whatever the camera's
 SMOOTHING = 0.025  # seconds
 NARROW = 0.8  # seconds
 NEVER_NOISE = 0.01  # face widths
+HEAD_LEAK = 0.02  # the share of the head's own travel that may show as movement of the face
 OVER_JITTER = 7  # an event's least size, in its site's own jitter
 BRIEF = 0.35  # seconds; a longer event must be larger, since drift also grows with time
 BLINK = 1.5  # the eyes moving this much more than a site near them explains that site's movement
@@ -75,24 +77,35 @@ def _bumps(path: np.ndarray, least: float, longest: float) -> Iterator[tuple[flo
                 yield max(onset, 0), peak, min(offset, len(path) - 1), size
 
 
-def _stretch_events(seconds: np.ndarray, steps: np.ndarray, settings: SpotSettings) -> Iterator[Event]:
-    eyes = list(site_paths(seconds, steps[:, _EYES]))
+def _stretch_events(
+    seconds: np.ndarray, steps: np.ndarray, head: np.ndarray, settings: SpotSettings
+) -> Iterator[Event]:
+    eyes, travel = list(site_paths(seconds, steps[:, _EYES])), next(site_paths(seconds, head[:, None]))
+    # In a very short stretch an event is most of what there is, and would count as jitter.
+    never_noise = NEVER_NOISE * min(max((seconds[-1] - seconds[0]) / 3, 0.25), 1)
     for region, path in zip(REGION_OF.tolist(), site_paths(seconds, steps), strict=True):
-        least = max(settings.threshold, min(OVER_JITTER * _jitter(path), NEVER_NOISE))
+        least = max(settings.threshold, min(OVER_JITTER * _jitter(path), never_noise))
         for onset, apex, offset, size in _bumps(path, least, settings.longest) if region != "eyes" else ():
             length = (offset - onset) / RATE
             score = size / max(length / BRIEF, 1) ** 0.5
-            lids = max(np.ptp(eye[int(onset) : int(offset) + 2], axis=0).max() for eye in eyes)
-            blink = region in ("brows", "cheeks", "nose") and lids > BLINK * size
-            if settings.shortest <= length <= settings.longest and score >= least and not blink:
+            *lids, sway = (np.ptp(each[int(onset) : int(offset) + 2], axis=0).max() for each in (*eyes, travel))
+            explained = size < HEAD_LEAK * sway or (region in ("brows", "cheeks", "nose") and max(lids) > BLINK * size)
+            if settings.shortest <= length <= settings.longest and score >= least and not explained:
                 start, peak, end = (float(seconds[0] + each / RATE) for each in (onset, apex, offset))
                 yield Event(start, peak, end, float(score), region)
 
 
-def stretches(trace: Trace) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def stretches(trace: Trace) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Of each unbroken stretch: the times, the sites' steps, and the head's steps in face widths."""
     cuts = np.flatnonzero(trace.starts)[1:]
-    pairs = zip(np.split(trace.seconds, cuts), np.split(trace.steps, cuts), strict=True)
-    return ((seconds, steps) for seconds, steps in pairs if len(seconds) >= 3)
+    for seconds, steps, poses in zip(
+        *(np.split(each, cuts) for each in (trace.seconds, trace.steps, trace.poses)), strict=True
+    ):
+        if len(seconds) >= 3:
+            turn, shift = np.ascontiguousarray(poses).view(complex).T
+            middle = turn * SIDE / 2 * (1 + 1j) + shift
+            head = np.diff(middle, prepend=middle[0]) / (np.abs(turn) * FACE_WIDTH)
+            yield seconds, steps, np.stack([head.real, head.imag], 1)
 
 
 def find_events(trace: Trace, settings: SpotSettings) -> list[Event]:

@@ -10,13 +10,14 @@ import numpy as np
 from mepipe.errors import SampleError
 from mepipe.face.finder import FaceFinder, grey
 from mepipe.face.pose import Pose
-from mepipe.face.tracker import HeadTracker, is_blank
+from mepipe.face.tracker import HeadTracker, distance, is_blank
 from mepipe.media.frame import Frame
 from mepipe.media.video import TruncatedError
 from mepipe.spotting.regions import REGION_OF, RegionMotion, detail, likeness
 
 SHORTEST_STEP = 1 / 75  # seconds; faster cameras add cost and no information
 SEARCH_EVERY, THOROUGH_EVERY, RENEW_EVERY = 0.1, 2.0, 0.5  # seconds
+NEAR = 0.5  # crop widths
 SAME_PERSON, STALE, CUT = 0.75, 0.8, 0.6  # correlations
 
 
@@ -36,15 +37,27 @@ class _Follower:
         self.tracker: HeadTracker | None = None
         self.previous: np.ndarray | None = None  # the face's detail, while it is in view
         self.scene: np.ndarray | None = None
-        self.may_switch, self.searched, self.searched_well, self.renewed = True, -np.inf, -np.inf, 0.0
+        self.others: list[Pose] | None = None
+        self.cut, self.searched, self.searched_well, self.renewed = False, -np.inf, -np.inf, 0.0
 
     def _renew(self, picture: np.ndarray, pose: Pose, seconds: float) -> Pose:
         self.tracker, self.renewed = HeadTracker(self.finder, picture, pose), seconds
         self.regions, self.previous = RegionMotion(self.tracker.landmarks), detail(pose.crop(picture))
+        return self._seen(picture, pose)
+
+    def _seen(self, picture: np.ndarray, pose: Pose) -> Pose:
+        self.last_picture, self.others, self.cut = picture, None, False
         return pose
 
+    def _bystanders(self) -> list[Pose]:
+        """The other faces in the last frame that showed ours."""
+        if self.others is None and self.tracker:
+            faces = self.finder.detect(self.last_picture, thorough=True)
+            self.others = [face for face in faces if distance(face, self.tracker.pose) > NEAR]
+        return self.others or []
+
     def _search(self, picture: np.ndarray, seconds: float) -> Pose | None:
-        """The same person if they are there. Another only after a cut, or when there was just one."""
+        """The same person if they are there. Another only if no bystander could be taken for them."""
         if seconds - self.searched < SEARCH_EVERY or is_blank(picture):
             return None
         self.searched, faces = seconds, [self.finder.filling(picture)] if self.cropped else self.finder.detect(picture)
@@ -52,17 +65,18 @@ class _Follower:
             self.searched_well, faces = seconds, self.finder.detect(picture, thorough=True)
         matches = [self.tracker.register(picture, face).match for face in faces] if self.tracker else []
         if matches and max(matches) >= SAME_PERSON:
-            face = faces[int(np.argmax(matches))]
-        elif faces and self.may_switch:
-            face = faces[0]
-            if self.tracker:
-                self.notes.append(f"from {seconds:.2f} s another face may be the one followed")
-            if len(faces) > 1:
-                self.notes.append(f"{len(faces)} faces show at {seconds:.2f} s; the largest is followed")
-        else:
+            return self._renew(picture, faces[int(np.argmax(matches))], seconds)
+        others = self._bystanders() if faces else []
+        faces = [face for face in faces if all(distance(face, other) > NEAR for other in others)]
+        if others and not self.cut and self.tracker:
+            faces = [face for face in faces if distance(face, self.tracker.pose) <= NEAR]
+        if not faces:
             return None
-        self.may_switch = len(faces) == 1 and len(self.finder.detect(picture, thorough=True)) <= 1
-        return self._renew(picture, face, seconds)
+        if self.tracker:
+            self.notes.append(f"from {seconds:.2f} s another face may be the one followed")
+        elif (count := max(len(faces), len(self.finder.detect(picture, thorough=True)))) > 1:
+            self.notes.append(f"{count} faces show at {seconds:.2f} s; the largest is followed")
+        return self._renew(picture, faces[0], seconds)
 
     def see(self, frame: Frame) -> tuple[Pose, np.ndarray | None] | None:
         """The head's pose, and the sites' step unless a stretch begins here. None without the face."""
@@ -70,16 +84,16 @@ class _Follower:
         scene, before = cv2.resize(picture[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA).astype("f"), self.scene
         self.scene = scene
         if before is not None and scene.std() > 2 and likeness(scene, before) < CUT:
-            self.may_switch, self.previous, self.searched = True, None, -np.inf
+            self.cut, self.previous, self.searched = True, None, -np.inf
         if self.tracker and self.previous is not None:
-            sighting = self.tracker.follow(picture)
+            before_pose, sighting = self.tracker.pose, self.tracker.follow(picture)
             face = detail(sighting.pose.crop(picture)) if sighting else None
             if sighting and face is not None and likeness(face, self.previous) >= CUT:
                 step, self.previous = self.regions.step(self.previous, face), face
                 if sighting.match < STALE and frame.seconds - self.renewed >= RENEW_EVERY:
                     self._renew(picture, self.finder.settle(picture, sighting.pose), frame.seconds)
-                return sighting.pose, step
-            self.previous, self.searched = None, -np.inf
+                return self._seen(picture, sighting.pose), step
+            self.tracker.pose, self.previous, self.searched = before_pose, None, -np.inf
         pose = self._search(picture, frame.seconds)
         return None if pose is None else (pose, None)
 

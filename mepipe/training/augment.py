@@ -30,20 +30,29 @@ class Augmentation:
             batch = torch.where(_per_sample(draws[:, MIRROR] < 0.5, batch), mirrored(batch, form), batch)
         if form == "points":
             return _move_points(batch, draws) if self.points else batch
-        if self.rotation or self.shift:
-            batch = self._move(batch, form, draws)
+        if self.shift:
+            batch = self._shift(batch, draws)
+        if self.rotation:
+            batch = self._rotate(batch, form, draws)
         return self._recolour(batch, draws) if form == "picture" and (self.grey or self.jitter) else batch
 
-    def _move(self, batch: torch.Tensor, form: str, draws: torch.Tensor) -> torch.Tensor:
+    def _shift(self, batch: torch.Tensor, draws: torch.Tensor) -> torch.Tensor:
+        """By whole pixels, with the edges repeated: each sample is one crop of its padded self."""
+        reach, (height, width) = max(round(self.shift * batch.shape[-1]), 1), batch.shape[-2:]
+        padded = functional.pad(batch.flatten(1, -3), [reach] * 4, "replicate")
+        x, y = (draws[:, SHIFT_X : SHIFT_Y + 1] * 3).long().unbind(1)
+        crops = padded.unfold(2, height, reach).unfold(3, width, reach)
+        return crops[torch.arange(len(batch), device=batch.device), :, y, x].view(batch.shape)
+
+    def _rotate(self, batch: torch.Tensor, form: str, draws: torch.Tensor) -> torch.Tensor:
         angle = ((draws[:, ANGLE] * 7).floor() - 3) * math.radians(self.rotation / 3)
-        x, y = (((draws[:, [SHIFT_X, SHIFT_Y]] * 3).floor() - 1) * 2 * self.shift).unbind(1)
         cos, sin = angle.cos(), angle.sin()
         flat = batch.flatten(1, -3)
-        matrices = torch.stack([cos, sin, x, -sin, cos, y], 1).view(-1, 2, 3)
+        matrices = torch.stack([cos, sin, 0 * cos, -sin, cos, 0 * cos], 1).view(-1, 2, 3)
         grid = functional.affine_grid(matrices, list(flat.shape), align_corners=False)
         mode = "nearest" if form == "residual" else "bilinear"  # a sparse picture must stay as sparse
         moved = functional.grid_sample(flat, grid, mode, "border", align_corners=False).view(batch.shape)
-        if form == "flow" and self.rotation:  # the vectors turn with the picture
+        if form == "flow":  # the vectors turn with the picture
             moved[..., 0, :, :], moved[..., 1, :, :] = _turned(moved[..., 0, :, :], moved[..., 1, :, :], angle)
         return moved
 
@@ -67,6 +76,8 @@ def _turned(x: torch.Tensor, y: torch.Tensor, angle: torch.Tensor) -> tuple[torc
 
 def mirrored(batch: torch.Tensor, form: str) -> torch.Tensor:
     """What the mirrored recording would give. Points are measured from a spot on the face's middle line."""
+    if form == "plain":
+        return batch
     if form == "points":
         result = batch[..., MIRRORED, :]
         result[..., 0] *= -1

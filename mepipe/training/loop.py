@@ -12,7 +12,7 @@ from torch import nn
 
 from mepipe.errors import InputError
 from mepipe.store.hashing import digest
-from mepipe.training.augment import DRAWS
+from mepipe.training.augment import DRAWS, mirrored
 from mepipe.training.batches import Feeder, Sampler
 from mepipe.training.checkpoint import Checkpoint
 from mepipe.training.cohort import Cohort
@@ -48,16 +48,24 @@ def _precision(model: "NeuralModel", device: torch.device) -> torch.autocast:
 def network_outputs(
     model: "NeuralModel", network: nn.Module, arrays: Arrays, indices: np.ndarray, device: torch.device
 ) -> dict[str, np.ndarray]:
-    """`probabilities`, and whichever other outputs the model reports."""
+    """`probabilities`, and whichever other outputs the model reports.
+
+    A model that learnt from mirror images answers with its mean over a sample and the sample's mirror image.
+    """
     network.eval()
     feeder, collected = Feeder(arrays, device, keep=False), defaultdict(list)
-    for batch in feeder.place(indices).split(model.batch_size):
+    forms = {name: source.form for name, source in model.inputs().items()}
+    for batch in map(feeder.batch, feeder.place(indices).split(model.batch_size)):
+        sides = (
+            [batch, {name: mirrored(each, forms[name]) for name, each in batch.items()}] if model.mirror else [batch]
+        )
         with _precision(model, device):
-            outputs = network(**feeder.batch(batch))
-        outputs = outputs if isinstance(outputs, dict) else {"logits": outputs}
-        collected["probabilities"].append(outputs["logits"].double().softmax(1))
+            answers = [
+                each if isinstance(each, dict) else {"logits": each} for each in (network(**side) for side in sides)
+            ]
+        collected["probabilities"].append(torch.stack([each["logits"].double().softmax(1) for each in answers]).mean(0))
         for name in model.reported:
-            collected[name].append(outputs[name].double())
+            collected[name].append(torch.stack([each[name].double() for each in answers]).mean(0))
     return {name: torch.cat(parts).cpu().numpy() for name, parts in collected.items()}
 
 
