@@ -20,7 +20,8 @@ def residual_sum(frames: np.ndarray) -> np.ndarray:
     frames = np.asarray(frames)
     if frames.ndim == 0 or len(frames) == 0:
         raise ValueError("Need at least one frame.")
-    return (frames.sum(0, dtype=np.float64) - len(frames) * frames[0].astype(np.float64)).astype(np.float32)
+    exact = np.int32 if frames.dtype == np.uint8 else np.float64
+    return (frames.sum(0, dtype=exact) - len(frames) * frames[0].astype(exact)).astype(np.float32)
 
 
 def sparse_picture(total: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
