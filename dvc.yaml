@@ -89,7 +89,7 @@ stages:
     foreach: ${models}
     do:
       cmd: mepipe train ${key}
-      params: ["models.${key}", train, protocol, compute.device, compute.folds_together]
+      params: ["models.${key}", datasets, train, protocol, compute.device, compute.folds_together]
       deps:
         - data/samples.csv
         - data/models.json
@@ -128,6 +128,7 @@ stages:
     params: [models, evaluate]
     deps:
       - data/runs
+      - data/audit.json
       - stages/evaluate.py
       - mepipe/pipeline
       - mepipe/evaluation

@@ -10,31 +10,21 @@ STAGES = ("ingest", "align", "tim", "flow", "residual")
 
 
 def main() -> None:
-    source, rows = real_data("pedfe"), []
+    source, rows, plain = real_data("pedfe"), [], None
     clips = [row | {"path": source / row["path"]} for row in read_rows(source / "clips.csv")]
-    for chosen in (clips[::12], clips):
+    some = clips[::5]
+    for chosen in (some, clips):
         with scratch() as folder:
             write_rows(folder / "clips.csv", list(clips[0]), chosen)
-            option = f"--dataset=manifest={folder / 'clips.csv'}"
-            costs = [
-                run(space, "mepipe", stage) for space in [workspace(folder / "stages", option)] for stage in STAGES
-            ]
-            through_dvc = run(workspace(folder / "dvc", option), "dvc", "repro", "flow", "residual")
-            plain = run(
-                folder, sys.executable, Path(__file__).with_name("plain.py"), folder, *(row["path"] for row in chosen)
-            )
-        for name, parts in {
-            "plain script": [plain],
-            "mepipe, stage by stage": costs,
-            "dvc repro": [through_dvc],
-        }.items():
-            seconds = sum(cost.seconds for cost in parts)
-            rows.append(
-                [len(chosen), name, round(seconds, 1), ratio(plain.seconds, seconds), max(c.megabytes for c in parts)]
-            )
-    show(
-        "PEDFE video to stored features, on all cores",
-        ["Clips", "Way", "Seconds", "Speed", "Largest process (MB)"],
-        rows,
-    )
+            by_hand, by_dvc = (workspace(folder / name, f"--dataset=manifest={folder / 'clips.csv'}") for name in "ab")
+            costs = [run(by_hand, "mepipe", stage) for stage in STAGES]
+            ways = {"stage by stage": costs, "dvc repro": [run(by_dvc, "dvc", "repro", "flow", "residual")]}
+            script = (sys.executable, Path(__file__).with_name("plain.py"), folder)
+            plain = plain or run(folder, *script, *(row["path"] for row in some))
+        slow = plain.seconds * len(chosen) / len(some)  # it would take a quarter of an hour on all clips
+        rows.append([len(chosen), "plain script" + ("" if chosen is some else ", scaled"), round(slow), "", ""])
+        for name, parts in ways.items():
+            seconds, peak = sum(cost.seconds for cost in parts), max(cost.megabytes for cost in parts)
+            rows.append([len(chosen), name, round(seconds, 1), ratio(slow, seconds), peak])
+    show("PEDFE video to stored features", ["Clips", "Way", "Seconds", "Speed", "Largest process (MB)"], rows)
     show("By stage", list(STAGES), [[round(cost.seconds, 1) for cost in costs]])

@@ -91,7 +91,7 @@ def sample(dataset, person, split=""):
 )
 def test_no_person_lies_on_both_sides(pairs, protocol):
     samples = [sample(*pair) for pair in [("x", "p"), ("y", "q"), ("y", "r"), *pairs]]
-    folds = make_folds(samples, protocol, ProtocolSettings(folds=3))
+    folds = make_folds(samples, protocol, ProtocolSettings(folds=3), "x")
     for fold in folds:
         assert not {samples[n]["person"] for n in fold.train} & {samples[n]["person"] for n in fold.test}
     if protocol in ("loso", "subject-kfold"):

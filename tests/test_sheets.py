@@ -58,6 +58,7 @@ SAVINGS = {
     "case and spaces": text([[f" {title.upper()} " for title in HEADER], *ROWS]).replace("happy", " HAPPY "),
     "Windows paths": CLEAN.replace("/", "\\").replace("Séance 2", "SÉANCE 2"),
     "shuffled rows and columns": text([row[::-1] for row in [HEADER, *ROWS[::-1]]]),
+    "full-width letters and a full stop": CLEAN.replace("happy", "\uff48appy.", 1),
     "a dropped zero": CLEAN.replace("006", "6", 1),
     "frames with decimals": CLEAN.replace(",1,", ",1.0,"),
     "a slash for no apex": CLEAN.replace(",,", ",/,"),

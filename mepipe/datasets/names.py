@@ -30,7 +30,7 @@ SPLITS = {
 
 
 def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(text.split())).casefold()
 
 
 def loose(name: str) -> str:
@@ -39,7 +39,7 @@ def loose(name: str) -> str:
 
 
 def known_label(text: str) -> str | None:
-    return _LABELS.get(folded(text))
+    return _LABELS.get(folded(text).rstrip("."))
 
 
 def one_spelling(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:

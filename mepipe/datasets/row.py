@@ -77,7 +77,7 @@ class Row:
 
 def _number(text: str) -> float:
     try:
-        value = float(text.replace(",", ".").replace("\u2212", "-"))
+        value = float(folded(text).replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

@@ -17,7 +17,7 @@ SHEET_SUFFIXES = (*WORKBOOK_SUFFIXES, ".csv", ".tsv")
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "cp932")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows
-_INVISIBLE = re.compile("[\u200b-\u200f\ufeff\x1a]")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff\x00-\x08\x0e-\x1f]")
 _WHOLE = re.compile(r"\d+[.,]0{1,2}")
 
 Grid = Iterator[list[str]]
@@ -53,7 +53,7 @@ def _clean(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     text = str(cell)
-    text = (text if text.isascii() and "\x1a" not in text else _INVISIBLE.sub("", text)).strip()
+    text = (text if text.isprintable() else _INVISIBLE.sub("", text)).strip()
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text  # Excel's way to keep zeros
 
 

@@ -54,7 +54,9 @@ def _own_test_part(splits: np.ndarray, datasets: np.ndarray) -> np.ndarray:
 
 def _training_sets(datasets: np.ndarray, settings: ProtocolSettings, first: str) -> np.ndarray:
     names = {folded(name): name for name in np.unique(datasets).tolist()}
-    wanted = [folded(name) for name in settings.train_on or [first if folded(first) in names else min(names)]]
+    if not settings.train_on and folded(first) not in names:
+        raise InputError(f"Say in protocol.train_on which of these datasets to train on: {', '.join(names.values())}.")
+    wanted = [folded(name) for name in settings.train_on or [first]]
     if absent := [name for name in wanted if name not in names]:
         raise InputError(f"protocol.train_on: {unknown('dataset', absent[0], names)}")
     return np.isin(datasets, [names[name] for name in wanted])

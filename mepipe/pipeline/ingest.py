@@ -16,7 +16,7 @@ from mepipe.datasets.selection import differences, relabel
 from mepipe.datasets.table import COLUMNS, as_cells, check_cells, identify, read_dataset
 from mepipe.datasets.videos import VIDEO_COLUMNS, long_videos
 from mepipe.errors import InputError
-from mepipe.evaluation.splits import check_split
+from mepipe.evaluation.splits import check_split, make_folds
 from mepipe.features.record import STILL
 from mepipe.files import PARTIAL, link_or_copy, replacing_folder, write_json, write_rows
 from mepipe.pipeline.choices import choose, named_files
@@ -117,6 +117,11 @@ def _check_plan(workspace: Workspace, used: list[Sample], audit: dict[str, Any])
     if not is_classifiable(used, audit):
         return {"lengths": [], "own_code": {}}
     check_split(used, audit["protocol"])
+    try:  # features are still worth having; and a fold per person would be slow to make, only to be counted
+        if PROTOCOLS[audit["protocol"]].split != "loso" or audit["people"] < 2:
+            make_folds(used, audit["protocol"], workspace.params.protocol, next(iter(workspace.params.datasets)))
+    except InputError as error:
+        say(f"warning: training will stop. {error}")
     choices = [choose(workspace, name, {sample["kind"] for sample in used}) for name in workspace.params.models]
     reads = {feature for choice in choices for source in choice.inputs() for feature in source.reads()}
     return {
