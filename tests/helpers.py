@@ -99,6 +99,33 @@ def save_video(path, frames, fps=30):
     return path
 
 
+def save_xls(path, rows):
+    import xlwt
+
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("clips")
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row):
+            sheet.write(y, x, cell)
+    book.save(path)
+    return path
+
+
+def save_ods(path, rows, **repeats):
+    from odf import opendocument, table, text
+
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="clips")
+    for row in rows:
+        sheet.addElement(line := table.TableRow(numberrowsrepeated=repeats.get("down", 1)))
+        for value in row:
+            kind = {"valuetype": "string"} if isinstance(value, str) else {"valuetype": "float", "value": value}
+            line.addElement(cell := table.TableCell(numbercolumnsrepeated=repeats.get("across", 1), **kind))
+            cell.addElement(text.P(text=value))
+    book.spreadsheet.addElement(sheet)
+    book.save(path)
+    return path
+
+
 def save_workbook(path, **sheets):
     from openpyxl import Workbook
 

@@ -258,6 +258,9 @@ def test_gc_keeps_what_is_used(space):
             "using the cache"
             in subprocess.run(["mepipe", "gc"], cwd=space, env=ENVIRONMENT, capture_output=True, text=True).stderr
         )
+    (space / "data/flow").rename(space / "data/unfinished")
+    assert "Would remove 12 files" in mepipe(space, "gc", "--dry-run")  # the old folds, and no feature
+    (space / "data/unfinished").rename(space / "data/flow")
     assert "Removed 30 files" in mepipe(space, "gc") and own.exists()
     output = stages(space, *ALL, "report")
     assert (output.count(" 0 shards computed"), output.count(" 0 folds trained"), output.count(" 0 samples drawn")) == (

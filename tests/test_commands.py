@@ -72,8 +72,9 @@ def test_init_overwrites_nothing(tmp_path):
     assert "workspace already" in mepipe(tmp_path, "init", space, "--model", "ststnet", status=1)
     mepipe(tmp_path, "init", space)
     assert (space / "params.yaml").read_text() == before and "# name: {settings}" in before
-    (tmp_path / "params.yaml").write_text("mine")
-    assert "would be overwritten" in mepipe(tmp_path, "init", ".", status=1)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/videos.csv").write_text("mine")
+    assert "data/videos.csv, which would be overwritten" in mepipe(tmp_path, "init", ".", status=1)
 
 
 def test_watched_paths_cover_the_recordings_and_little_else(tmp_path):

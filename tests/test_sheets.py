@@ -12,7 +12,17 @@ from mepipe.datasets.release import Release
 from mepipe.datasets.row import Row
 from mepipe.errors import InputError
 from mepipe.files import read_json
-from tests.helpers import configure, make_workspace, mepipe, samples_of, save_workbook, tiny_frames, tiny_picture
+from tests.helpers import (
+    configure,
+    make_workspace,
+    mepipe,
+    samples_of,
+    save_ods,
+    save_workbook,
+    save_xls,
+    tiny_frames,
+    tiny_picture,
+)
 
 HEADER = ["path", "subject", "label", "onset", "apex", "offset", "fps"]
 ROWS = [
@@ -77,7 +87,9 @@ def test_every_saving_gives_the_same_table(table, saving):
 
 def test_a_workbook_gives_the_same_table(table, tmp_path):
     save_workbook(tmp_path / "raw" / "m.xlsx", notes=[["read me"]], clips=[["Title"], [], HEADER, *ROWS])
-    assert table(None, "m.xlsx")[0] == table(CLEAN)[0]
+    save_xls(tmp_path / "raw" / "m.xls", [["Title"], HEADER, *ROWS])
+    save_ods(tmp_path / "raw" / "m.ods", [["Title"], HEADER, *ROWS])
+    assert table(None, "m.xlsx")[0] == table(None, "m.xls")[0] == table(None, "m.ods")[0] == table(CLEAN)[0]
 
 
 def test_one_pass_lists_every_fault_with_its_row(table, tmp_path):

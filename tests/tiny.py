@@ -21,7 +21,9 @@ def planted_features(label, seed):
         band = (np.arange(SIDE) * 3 // SIDE == label)[:, None] * (1 + np.arange(SIDE) // 4 % 2)
         rise = np.sin(np.linspace(0, np.pi, length))[:, None, None]
         frames = (
-            (80 + 60 * rise * band + rng.normal(0, 4, (length, SIDE, SIDE))).astype(np.uint8)[..., None].repeat(3, -1)
+            (70 + (15 + 50 * rise) * band + rng.normal(0, 4, (length, SIDE, SIDE)))
+            .astype(np.uint8)[..., None]
+            .repeat(3, -1)
         )
         landmarks = TEMPLATE / 4 + rng.normal(0, 0.03, (length, 68, 2))
         landmarks[:, [slice(17, 27), slice(36, 48), slice(48, 68)][label], 1:] += 2 * rise

@@ -31,8 +31,12 @@ def _window(size: int) -> np.ndarray:
     return np.exp(-(along[:, None] ** 2 / 2 + along**2) / (2 * 0.35**2))
 
 
-def _without_head(planes: np.ndarray) -> list[np.ndarray]:
-    """Standardised flow less its affine part, which a turning head leaves behind; and its mirror image."""
+def _with_mirror(planes: np.ndarray) -> list[np.ndarray]:
+    return [planes, planes[..., ::-1] * np.array([-1, 1, 1])[:, None, None]]
+
+
+def _without_head(planes: np.ndarray) -> np.ndarray:
+    """Standardised flow less its affine part, which a turning head leaves behind."""
     y, x = np.mgrid[:GRID, :GRID].reshape(2, -1) / GRID - 0.5
     basis, planes = np.stack([np.ones_like(x), x, y], 1), planes.astype(np.float64)
     for plane in planes[:2]:
@@ -41,7 +45,7 @@ def _without_head(planes: np.ndarray) -> list[np.ndarray]:
             rest = values - basis @ np.linalg.solve(basis.T @ (basis * weights[:, None]), basis.T @ (weights * values))
             weights = 1 / (np.abs(rest) + 0.1)
         plane[:] = (rest / (rest.std() + 1e-6)).reshape(GRID, GRID)
-    return [planes, planes[..., ::-1] * np.array([-1, 1, 1])[:, None, None]]
+    return planes
 
 
 def _directions(planes: np.ndarray) -> np.ndarray:
@@ -69,7 +73,7 @@ class FlowDirections(Input):
         return CLIP, FLOW_IMAGE
 
     def compute(self, features: Features) -> np.ndarray:
-        sides = _without_head(Flow(GRID).compute(features))
+        sides = _with_mirror(Flow(GRID).compute(features))
         details = [side - _blurred(side, 4) for side in sides]
         return np.array([list(map(_directions, view)) for view in (sides, details)], np.float32)
 
@@ -85,7 +89,8 @@ class MeanFlow(Input):
 
     def compute(self, features: Features) -> np.ndarray:
         mean = standardised(Flow(GRID, steps=9, scale="pixels").compute(features).mean(0))
-        return np.array([[_unit(_shrunk(side * _window(GRID), 14)) for side in _without_head(mean)]], np.float32)
+        sides = _with_mirror(_without_head(mean))
+        return np.array([[_unit(_shrunk(side * _window(GRID), 14)) for side in sides]], np.float32)
 
 
 @dataclass(frozen=True)

@@ -106,11 +106,13 @@ class Recommended(ClassicModel):
             duals[rows] = inverse(kernels(rows), mix, rows) @ targets[rows]
         sharpness = np.geomspace(0.5, 16, 41)
         right = _softmax(sharpness[:, None, None] * scores)[:, np.arange(len(first)), labels[first]]
-        state = {"duals": duals / parts * sharpness[np.log(right + 1e-12).sum(1).argmax()]}
+        state = {"duals": duals / parts * sharpness[(np.log(right + 1e-12) @ weights[first]).argmax()]}
+        # The fit treats classes as equally common. F1 is best about halfway from there to their true shares.
+        state["priors"] = 0.5 * np.log(counts)
         return state | {"mix": mix, "spreads": np.array(spreads)} | {name: arrays[name] for name in names}
 
     def probabilities(self, state: State, arrays: Arrays) -> np.ndarray:
-        names, scores = USES[self._uses], np.zeros(())
+        names, scores = USES[self._uses], state["priors"]
         for rows in (slice(start, start + MOST_AT_ONCE) for start in range(0, len(state["duals"]), MOST_AT_ONCE)):
             views = zip(state["mix"], _views(arrays, names), _views(state, names, rows), state["spreads"], strict=True)
             scores = scores + sum(w * _kernel(new, known, s) for w, new, known, s in views if w) @ state["duals"][rows]

@@ -7,30 +7,36 @@ from pathlib import Path
 from mepipe.files import PARTIAL, read_json
 from mepipe.pipeline.workspace import Workspace
 
-KINDS = ("features", "inputs", "folds", "motion", "faces")
 _KEY = re.compile(r"[0-9a-f]{32}")
+FEATURES = ("align", "tim", "flow", "residual")
 
 
-def keys_in_use(workspace: Workspace) -> set[str]:
-    used = {
-        path.stem for stage in ("align", "tim", "flow", "residual") for path in (workspace.data / stage).rglob("*.h5")
-    }
+def _finished_kinds(workspace: Workspace) -> list[str]:
+    """The kinds of entry whose stages have outputs. Without those, there is no telling what is in use."""
+    data = workspace.data
+    needs = {"features": [data / stage for stage in FEATURES], "motion": [data / "spot"]}
+    needs["faces"] = [workspace.reports / "faces"]
+    needs["folds"] = needs["inputs"] = [data / "runs" / name for name in workspace.params.models]
+    return [kind for kind, outputs in needs.items() if all(path.exists() for path in outputs)]
+
+
+def _keys_in_use(workspace: Workspace) -> set[str]:
+    used = {path.stem for stage in FEATURES for path in (workspace.data / stage).rglob("*.h5")}
     for path in (*workspace.data.glob("runs/*/run.json"), *workspace.data.glob("spot/results.json")):
-        used.update(read_json(path).get("cache_keys", ()))
+        used.update(read_json(path)["cache_keys"])
     return used | {path.stem for path in workspace.reports.glob("faces/*.js")}
 
 
 def collect_garbage(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:
     """Returns the number of files and their bytes. Only files named as ours are touched."""
-    root, used = workspace.cache.root, keys_in_use(workspace)
+    root, used, kinds = workspace.cache.root, _keys_in_use(workspace), _finished_kinds(workspace)
+    entries = (path for kind in kinds for path in root.glob(f"{kind}/??/*"))
     unused = [
-        path
-        for kind in KINDS
-        for path in root.glob(f"{kind}/??/*")
-        if path.suffix == PARTIAL or (_KEY.match(path.name) and path.name[:32] not in used)
+        path for path in entries if path.suffix == PARTIAL or (_KEY.match(path.name) and path.name[:32] not in used)
     ]
-    scratch = [path for folder in (root, workspace.data, workspace.reports) for path in folder.glob(f"*{PARTIAL}")]
-    scratch += [path for path in root.glob("checkpoints/*") if _KEY.fullmatch(path.name)]
+    folders = (root, workspace.reports, workspace.data, workspace.data / "runs", workspace.data / "weights")
+    scratch = [path for folder in folders for path in folder.glob(f"*{PARTIAL}")]
+    scratch += [path for path in root.glob("checkpoints/*") if "folds" in kinds and _KEY.fullmatch(path.name)]
     files: list[Path] = [*unused, *(file for path in scratch for file in (path, *path.rglob("*")) if file.is_file())]
     size = sum(path.stat().st_size for path in files)
     if not dry_run:

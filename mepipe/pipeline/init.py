@@ -74,6 +74,13 @@ def _parameters(
     return document
 
 
+def _own_paths() -> list[str]:
+    """What a workspace writes, as `dvc.yaml` declares it."""
+    stages = (stage.get("do", stage) for stage in read_yaml(TEMPLATE / "dvc.yaml")["stages"].values())
+    outputs = (out if isinstance(out, str) else next(iter(out)) for stage in stages for out in stage["outs"])
+    return ["params.yaml", "dvc.yaml", *(out.removesuffix("/${key}") for out in outputs)]
+
+
 def _install_files(root: Path) -> None:
     """Ours are replaced; lines that the user added to the ignore files stay."""
     for name in (".gitignore", ".dvcignore"):
@@ -131,9 +138,7 @@ def init(
     is_workspace = (root / ".mepipe").exists()
     if is_workspace and (root / "params.yaml").exists() and (datasets or protocol or models or experiment):
         raise InputError(f"{root} is a workspace already. Edit its params.yaml, or choose another folder.")
-    if not is_workspace and (
-        taken := [name for name in ("params.yaml", "dvc.yaml", "reports") if (root / name).exists()]
-    ):
+    if not is_workspace and (taken := [name for name in _own_paths() if (root / name).exists()]):
         raise InputError(f"{root} has its own {taken[0]}, which would be overwritten. Choose another folder.")
     document = _parameters(root, datasets, protocol, models, experiment)
     validate(document)

@@ -25,9 +25,13 @@ def _existing(path: Path) -> Path:
     return next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110 (never raises)
 
 
+def _holds_outputs(folder: Path, workspace: Path) -> bool:
+    return workspace.is_relative_to(folder) or folder == workspace / "data"
+
+
 def _cover(folder: Path, paths: list[Path], workspace: Path) -> list[Path]:
     """`folder` whole, unless it holds the workspace, or other folders beside the few that matter."""
-    holds_workspace = workspace.is_relative_to(folder) or folder == workspace / "data"
+    holds_workspace = _holds_outputs(folder, workspace)
     if folder in paths and not holds_workspace:
         return [folder]
     below = defaultdict(list)
@@ -51,13 +55,13 @@ def covering_paths(files: Iterable[Path], media: Iterable[str], workspace: Path)
             real_folders[folder] = _existing(Path(folder)).resolve()
         real = real_folders[folder]
         # DVC does not follow links to folders.
-        if workspace.is_relative_to(real) or real == workspace / "data" or os.path.islink(recording):  # noqa: PTH114
+        if _holds_outputs(real, workspace) or os.path.islink(recording):  # noqa: PTH114
             wanted.add(_existing(real / name).resolve())
         else:
             wanted.add(real)
     covered = [each for top in {Path(path.anchor) for path in wanted} for each in _cover(top, list(wanted), workspace)]
     for path in sorted({path.resolve() for path in files if path.exists()}):
-        if not workspace.is_relative_to(path) and not any(path.is_relative_to(other) for other in covered):
+        if not _holds_outputs(path, workspace) and not any(path.is_relative_to(other) for other in covered):
             covered = [*(other for other in covered if not other.is_relative_to(path)), path]
     return sorted(covered)
 

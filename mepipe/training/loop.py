@@ -34,6 +34,8 @@ def repeatable() -> Iterator[None]:
     try:
         with torch.random.fork_rng(devices=[]):
             yield
+    except torch.OutOfMemoryError:
+        raise InputError("The GPU ran out of memory. Lower batch_size or compute.folds_together.") from None
     finally:
         torch.set_num_threads(threads)
         torch.backends.cudnn.allow_tf32 = tensor_cores
