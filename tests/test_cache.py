@@ -100,7 +100,7 @@ def test_one_fold_alone_is_the_same_fold(space):
 def test_a_held_out_subjects_labels_and_pixels_leave_its_folds_weights(space, clips, demo_clips):
     configure(space, train={"save_weights": True})
     stages(space, "train")
-    before = {path: path.read_bytes() for path in space.glob("data/weights/*/*")}
+    before = {path: path.read_bytes() for path in space.glob("data/weights/*/*.safetensors")}
     clips.write_text(clips.read_text().replace("s1,surprise", "s1,bored").replace("s1,positive", "s1,negative"))
     shutil.copy(demo_clips / "s6_positive_2.mp4", clips.with_name("s1_negative_1.mp4"))
     stages(space, *ALL)

@@ -1,4 +1,4 @@
-"""Released formats, spelled out by hand. They must keep opening: add a new version beside them, and never edit these."""
+"""Released formats, spelled out. They must keep opening: add new versions beside these, and never edit them."""
 
 import json
 

@@ -129,3 +129,15 @@ def test_a_huge_picture_is_refused_unread(tmp_path):
     Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
     with pytest.raises(SampleError, match="limit of 64,000,000"):
         read_picture(tmp_path / "huge.png")
+
+
+def test_impossible_headers_are_faults_or_ignored(tmp_path):
+    content = bytearray(save_picture(tmp_path / "p.bmp", numbered(1)).read_bytes())
+    struct.pack_into("<ii", content, 18, 2_000_000, 1)
+    for damaged in (content, b""):
+        (tmp_path / "p.bmp").write_bytes(damaged)
+        with pytest.raises(SampleError, match="cannot be decoded"):
+            read_picture(tmp_path / "p.bmp")
+    for aspect, width in (("2/1", 288), ("1/1000", 144)):
+        path = encode(tmp_path / "v.mp4", 2, **{"x264-params": f"sar={aspect}"})
+        assert next(Source(path).frames()).pixels.shape == (48, width, 3)

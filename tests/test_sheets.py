@@ -179,6 +179,8 @@ def test_limits_are_refused(table, tmp_path, monkeypatch):
     book.active["A1"] = book.active["XFD1048576"] = "path"
     book.save(tmp_path / "raw" / "far.xlsx")
     assert "limit of 50,000,000 cells" in table(None, "far.xlsx", status=1)[1]
+    save_ods(tmp_path / "raw" / "far.ods", [["path"]], down=1_000_000, across=90)
+    assert "limit of 50,000,000 cells" in table(None, "far.ods", status=1)[1]
     monkeypatch.setattr(limits, "CLIP_FRAMES", 4)
     assert "limit of 4 frames" in table(CLEAN)[0][2]["reason"]
     monkeypatch.setattr(limits, "ROWS", 3)

@@ -27,8 +27,10 @@ def picture_size(path: Path) -> tuple[int, int]:
 def read_picture(path: Path) -> np.ndarray:
     """Upright 8-bit RGB, whatever the file's depth, channels and EXIF turn."""
     limits.check_picture_size(*picture_size(path))
-    content = np.fromfile(path, np.uint8)
-    picture = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB) if content.size else None
+    try:
+        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
+    except cv2.error:  # an empty file, or an impossible size
+        picture = None
     if picture is None:
         raise SampleError("a picture cannot be decoded; copy it again from its source")
     return picture

@@ -74,7 +74,7 @@ def probe(path: Path) -> VideoFacts:
 
 def _upright(frame: Any, converter: VideoReformatter, pixel_aspect: float) -> np.ndarray:
     pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-    if abs(pixel_aspect - 1) > 0.02:
+    if abs(pixel_aspect - 1) > 0.02 and 0.25 <= pixel_aspect <= 4:  # beyond that, the header is damaged
         pixels = cv2.resize(pixels, None, fx=pixel_aspect, fy=1)
     turn = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
     quarters = round(frame.rotation / 90) % 4

@@ -18,7 +18,7 @@ from mepipe.datasets.videos import VIDEO_COLUMNS, long_videos
 from mepipe.errors import InputError
 from mepipe.evaluation.splits import check_split, make_folds
 from mepipe.features.record import STILL
-from mepipe.files import PARTIAL, link_or_copy, replacing_folder, write_json, write_rows
+from mepipe.files import PARTIAL, link_or_copy, replacing_folder, write_json, write_rows, write_text
 from mepipe.pipeline.choices import choose, named_files
 from mepipe.pipeline.losses import check_losses, is_classifiable
 from mepipe.pipeline.watch import covering_paths, update_watch, watch_mapping
@@ -31,6 +31,7 @@ NOTES_SHOWN = 30
 
 def _publish_demo(workspace: Workspace) -> None:
     with replacing_folder(workspace.data / "demo") as folder:
+        write_text(folder / "README", "The synthetic videos of the dataset kind `demo`, if it is in use.\n")
         if not any(dataset.kind == "demo" for dataset in workspace.params.datasets.values()):
             return
         store = workspace.cache.root / "demo" / code_digest("mepipe.datasets.demo")

@@ -101,9 +101,12 @@ def train(workspace: Workspace, name: str, only_fold: str | None = None) -> None
     summary = _describe(run, jobs) | {"classes": classes, "folds": len(folds), "data": workspace.fingerprint}
     summary["best_test_epoch_uf1"] = _best_test_epoch_uf1(samples, jobs, classes)
     with replacing_folder(weights) as folder:
+        kept = []
         for number, ((fold, seed), job) in enumerate(jobs.items() if params.train.save_weights else ()):
             safe = "".join(letter if letter.isalnum() else "-" for letter in fold)[:60]
-            link_or_copy(job.weights, folder / f"{number:03}-{safe}-seed{seed}.safetensors")
+            kept.append({"fold": fold, "seed": seed, "file": f"{number:03}-{safe}-seed{seed}.safetensors"})
+            link_or_copy(job.weights, folder / str(kept[-1]["file"]))
+        write_rows(folder / "index.csv", ("fold", "seed", "file"), kept)
     with replacing_folder(outputs) as folder:
         write_rows(folder / "predictions.csv", [*LEADING, *(key for key in rows[0] if key not in LEADING)], rows)
         write_json(folder / "run.json", summary)
