@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -23,15 +24,17 @@ def main() -> None:
     rng, rows, models = np.random.default_rng(0), [], ("flow-svm", "ststnet")
     with scratch() as folder:
         seconds = run(workspace(folder / "clean", models=models), "dvc", "repro").seconds
-        for number in range(RUNS):
+        for number in count():
             space, moment = workspace(folder / f"killed{number}", models=models), rng.uniform(0.5, seconds)
-            quiet = subprocess.DEVNULL
-            process = subprocess.Popen(
-                ["dvc", "repro"], cwd=space, env=ENVIRONMENT, stdout=quiet, stderr=quiet, start_new_session=True
-            )
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            process = subprocess.Popen(["dvc", "repro"], cwd=space, env=ENVIRONMENT, start_new_session=True, **quiet)
             time.sleep(moment)
+            if process.poll() is not None:
+                continue  # it had finished, and proves nothing
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
             run(space, "dvc", "repro")
             rows.append([round(moment, 1), "yes" if outputs(space) == outputs(folder / "clean") else "NO"])
+            if len(rows) == RUNS:
+                break
     show(f"Killed during a run of {seconds:.0f} s", ["At second", "Same bytes"], sorted(rows))

@@ -6,6 +6,7 @@ ROWS = 2_000_000  # AffectNet has about 1,000,000 pictures
 SHEET_BYTES = 1 << 30  # fer2013.csv has 0.3 GB
 SHEET_CELLS = 50_000_000
 CLIP_FRAMES = 3_000  # from onset to offset: 15 s at 200 fps
+CLASSES = 256
 PICTURE_PIXELS = 64_000_000  # an 8K frame has 33 million
 
 

@@ -85,7 +85,7 @@ def test_vmpa_leaves_out_what_a_dataset_lacks():
 
 
 def test_the_valence_arousal_head_learns_planted_targets():
-    rng, model = np.random.default_rng(0), vmpa.Vmpa(size=16, epochs=30, shift=0)
+    rng, model = np.random.default_rng(0), vmpa.Vmpa(size=16, equalised=False, epochs=30, shift=0)
     affect = rng.uniform(-0.8, 0.8, (240, 2)).astype("f")
     pictures = (128 + 100 * affect.repeat(8, 1)[:, None, :, None] + rng.normal(0, 8, (240, 3, 16, 16))).astype(np.uint8)
     known = np.where(np.arange(240)[:, None] % 5, affect, np.nan)

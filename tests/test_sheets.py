@@ -183,6 +183,8 @@ def test_limits_are_refused(table, tmp_path, monkeypatch):
     assert "limit of 50,000,000 cells" in table(None, "far.ods", status=1)[1]
     monkeypatch.setattr(limits, "CLIP_FRAMES", 4)
     assert "limit of 4 frames" in table(CLEAN)[0][2]["reason"]
+    monkeypatch.setattr(limits, "CLASSES", 1)
+    assert "limit of 1 classes" in table(CLEAN, status=1)[1]
     monkeypatch.setattr(limits, "ROWS", 3)
     assert "limit of 3 rows" in table(CLEAN, status=1)[1]
 

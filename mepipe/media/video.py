@@ -113,8 +113,6 @@ def read_video(path: Path, first: int = 1, last: int | None = None) -> Iterator[
                 damaged = damaged or packet.is_corrupt
                 if packet.size:
                     packets, end = packets + 1, (packet.pos or 0) + packet.size
-                if packet.is_corrupt:
-                    continue
                 for frame in packet.decode():
                     number = numbers.get(frame.pts, number + 1)
                     if timed and frame.pts is not None:

@@ -90,6 +90,7 @@ class Frames(Input):
     length: int = 0
     at: Literal["apex", "onset"] = "apex"
     grey: bool = False
+    equalised: bool = False  # grey, with each picture's levels spread evenly
 
     def __post_init__(self) -> None:
         require_between(self, 2, 1024, "size")
@@ -102,7 +103,8 @@ class Frames(Input):
         return (CLIP,) if self.length else (CLIP, STILL)
 
     def _picture(self, frame: np.ndarray) -> np.ndarray:
-        return resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if self.grey else frame, self.size)
+        picture = resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if self.grey or self.equalised else frame, self.size)
+        return cv2.equalizeHist(picture[0])[None] if self.equalised else picture
 
     def compute(self, features: Features) -> np.ndarray:
         frames = features(self.reads()[0])["frames"]

@@ -81,6 +81,7 @@ class Vmpa(BackboneModel):
         pretrained=True,
         size=224,
         projection=512,
+        equalised=False,
         epochs=20,
         batch_size=128,
         learning_rate=5e-5,
@@ -91,6 +92,7 @@ class Vmpa(BackboneModel):
     epochs: int = 25
     label_smoothing: float = 0.1
     shift: float = 0.05
+    equalised: bool = True  # with no pretraining, a network cannot bridge another dataset's colour and light
     projection: int = 128
     affect_weight: float = 3.5
     alignment_weight: float = 0.4
@@ -99,10 +101,10 @@ class Vmpa(BackboneModel):
     confusion_weight: float = 0.6
 
     def inputs(self) -> dict[str, Input]:
-        return {"frame": Frames(self.size)}
+        return {"frame": Frames(self.size, equalised=self.equalised)}
 
     def build(self, classes: list[str]) -> nn.Module:
-        return Network(self.encoder(), self.projection, classes)
+        return Network(self.encoder(1 if self.equalised else 3), self.projection, classes)
 
     def loss(self, network: nn.Module, inputs: Tensors, targets: Tensors) -> torch.Tensor:
         assert isinstance(network, Network)

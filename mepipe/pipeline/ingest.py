@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from mepipe import limits
 from mepipe.console import say
 from mepipe.datasets.audit import audit_duplicates, audit_files
 from mepipe.datasets.kinds import KINDS
@@ -117,6 +118,8 @@ def _check_plan(workspace: Workspace, used: list[Sample], audit: dict[str, Any])
         raise InputError("No sample is left to use; data/samples.csv gives each one's reason.")
     if not is_classifiable(used, audit):
         return {"lengths": [], "own_code": {}}
+    if len(audit["classes"]) > limits.CLASSES:
+        raise InputError(f"The labels pass the limit of {limits.CLASSES} classes. Is the right column titled label?")
     check_split(used, audit["protocol"])
     try:  # features are still worth having; and a fold per person would be slow to make, only to be counted
         if PROTOCOLS[audit["protocol"]].split != "loso" or audit["people"] < 2:

@@ -74,7 +74,7 @@ def _all_tables(results: Results, context: Mapping[str, Any], spotting: Mapping[
         "subjects", "Accuracy by subject", ["Subject", "Samples", *models], sorted(rows, key=lambda row: row[2])
     )
     rows = [[name, model["calibration"]["ece"], model["calibration"]["brier"]] for name, model in models.items()]
-    yield Table("calibration", "Calibration", ["Model", "Expected calibration error", "Brier score"], rows)
+    yield Table("calibration", "Calibration", ["Model", "Calibration error", "Brier score"], rows)
     rows = [
         [name, axis, *scores.values()] for name, model in models.items() for axis, scores in model["affect"].items()
     ]
