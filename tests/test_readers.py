@@ -137,7 +137,9 @@ def pedfe(root):
 )
 def fer2013_table_repeats_a_picture_across_splits(root):
     one, other = (" ".join([level] * 2304) for level in ("7", "210"))
-    write(root / "fer2013.csv", f"emotion,pixels,Usage\n0,{one},Training\n6,{one},PrivateTest\n3,{other},PublicTest\n")
+    write(
+        root / "fer2013.csv", f"emotion,pixels,Usage\r0,{one},Training\r6.0,{one},PrivateTest\n3,{other},PublicTest\n"
+    )
 
 
 @tree("fer2013", {"split": "test", "label": "sadness", "cropped": "1"}, {"split": "train", "label": "anger"})

@@ -4,7 +4,7 @@ import numpy as np
 
 SIDE = 224  # tracking and landmarks work on crops of this size
 
-JAW, BROWS, NOSE, MOUTH, INNER = slice(0, 17), slice(17, 27), slice(27, 36), slice(48, 68), slice(17, 68)
+BROWS, MOUTH, INNER = slice(17, 27), slice(48, 68), slice(17, 68)
 EYES = (slice(36, 42), slice(42, 48))
 STABLE = [27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]  # nose and eye corners
 RIGID = [0, 1, 2, 14, 15, 16, *STABLE]  # with the upper jaw line, which fixes the scale

@@ -23,7 +23,7 @@ def _sheets(release: Release) -> tuple[Events, list[list[str]]]:
         try:
             for sheet, grid in grids(path):
                 for number, cells in enumerate(grid, 1):
-                    if len(cells) >= len(FIELDS) and re.match("m[ia]cro", cells[7].lower()):
+                    if len(cells) >= len(FIELDS) and (re.match("m[ia]cro", cells[7].lower()) or "_" in cells[1]):
                         events.append((place(path, sheet, number), cells))
                     else:
                         others.append(list(filter(None, cells)))

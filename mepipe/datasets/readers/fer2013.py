@@ -19,8 +19,8 @@ def _table_rows(path: Path) -> Iterator[Row]:
     """Read as bytes, since each picture is later fetched by its place in the file."""
     titles: list[bytes] = []
     start = 0
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
+    with path.open(encoding="latin-1", newline="") as file:  # any line end, and one character per byte
+        for number, line in enumerate((text.encode("latin-1") for text in file), 1):
             cells = [cell.strip(b'\xef\xbb\xbf" \r\n') for cell in _SEPARATOR.split(line)]
             line_start, start = start, start + len(line)
             if not titles:
@@ -34,8 +34,10 @@ def _table_rows(path: Path) -> Iterator[Row]:
             row.fill({"split": named.get(b"usage", b"").decode(errors="replace")})
             row.content = row.source = digest_bytes(pixels)
             row.clip = f"{row.split}/{row.content[:12]}"  # the release has no ids
-            if emotion in (b"0", b"1", b"2", b"3", b"4", b"5", b"6"):
-                row.label = LABELS[int(emotion)]
+            if code := re.fullmatch(rb"([0-6])(\.0*)?", emotion):
+                row.label = LABELS[int(code[1])]
+            else:
+                row.fault("its emotion is not a number from 0 to 6")
             if not re.fullmatch(rb"\d{1,3}(?: \d{1,3}){%d}" % (FER_SIDE**2 - 1), pixels):
                 row.fault(f"its pixels are not {FER_SIDE**2} grey levels; use the release's own file")
             yield row
