@@ -60,13 +60,11 @@ class Spotted:
         corners, onsets = np.array([[0, 0], [SIDE, 0], [SIDE, SIDE], [0, SIDE]]), [row["onset"] for row in rows]
         try:
             for frame in self.source.frames():
-                picture, row = (
-                    frame.pixels.copy(),
-                    rows[max(bisect(onsets, frame.number) - 1, 0) :][:1],
-                )
-                if row and row[0]["onset"] <= frame.number <= row[0]["offset"]:
+                picture, begun = frame.pixels, bisect(onsets, frame.number)
+                if begun and frame.number <= rows[begun - 1]["offset"]:
+                    picture, row = picture.copy(), rows[begun - 1]
                     box = self.pose_at(frame.number).apply(corners).round().astype(np.int32)
-                    text = f"{row[0]['region']} {row[0].get('predicted', '')}"
+                    text = f"{row['region']} {row.get('predicted', '')}"
                     cv2.polylines(picture, [box], True, (230, 159, 0), 2)
                     for colour, weight in (((0, 0, 0), 4), ((230, 159, 0), 2)):
                         cv2.putText(picture, text, (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, colour, weight)

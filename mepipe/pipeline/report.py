@@ -164,9 +164,9 @@ def report(workspace: Workspace, share: Path | None = None) -> None:
     models, spotting = results["models"], workspace.data / "spot" / "results.json"
     if any(model["run"]["data"] != workspace.fingerprint for model in models.values()):
         raise InputError("The samples have changed since `evaluate` ran. Run `dvc repro`.")
+    spotted = {"scores": {}, "notes": [], "videos": 0}
     if workspace.audit["long_videos"]:
-        workspace.made_by("spot", spotting)
-    spotted = read_json(spotting) if workspace.audit["long_videos"] else {"scores": {}, "notes": [], "videos": 0}
+        spotted = read_json(workspace.made_by("spot", spotting))
     predictions = {name: read_rows(workspace.reports / "predictions" / f"{name}.csv") for name in models}
     by_name = {sample["sample"]: sample for sample in workspace.usable}
     tested = [by_name[name] for name in dict.fromkeys(row["sample"] for row in next(iter(predictions.values()), ()))]
@@ -181,9 +181,9 @@ def report(workspace: Workspace, share: Path | None = None) -> None:
             table.write(folder)
         write_text(folder / "excluded.csv", audit["excluded"].csv())
         write_json(folder / "provenance.json", provenance)
+        clips = {sample["sample"]: sample["clip"] for sample in tested}
         for name, rows in predictions.items():
-            log = megc_log(rows, {key: sample["clip"] for key, sample in by_name.items()}, results["classes"])
-            write_text(folder / f"log-{name}.txt", log)
+            write_text(folder / f"log-{name}.txt", megc_log(rows, clips, results["classes"]))
     with replacing_folder(out / "figures") as folder:
         drawn = _write_figures(results, predictions, folder, "synthetic data" if context["synthetic"] else "")
     values = {
